@@ -1,0 +1,57 @@
+# For machines with only Python. With ROS 2 installed, use colcon instead.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install --quiet --constraint requirements/lock.txt
+INTERFACES := airsim_interfaces ackermann_msgs
+
+# The ROS wheels set up each venv's library path once, and would take this for done.
+unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
+
+.PHONY: setup train interfaces develop lint test docs lock
+
+setup: $(VENV)/.setup
+
+train: setup
+	$(BIN)/dqn-driver train $(ARGS)
+
+interfaces: $(INTERFACES:%=$(VENV)/.built-%)
+
+develop: $(VENV)/.develop interfaces
+
+lint: $(VENV)/.develop
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test: develop lint
+	$(BIN)/pytest $(ARGS)
+
+docs: setup
+	$(BIN)/python -m dqn_driver.config.reference > docs/parameters.md
+
+lock: develop
+	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements/lock.txt
+
+$(VENV)/.setup: setup.py requirements/lock.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(INSTALL) --editable '.[ros,onnx]'
+	touch $@
+
+$(VENV)/.develop: requirements/develop.in $(VENV)/.setup
+	$(INSTALL) --requirement $<
+	touch $@
+
+$(VENV)/.generators: requirements/interfaces.in $(VENV)/.setup
+	$(INSTALL) --requirement $<
+	touch $@
+
+$(VENV)/.built-%: | $(VENV)/.generators
+	$(BIN)/python -c 'import $*.msg' 2>/dev/null || { \
+	  mkdir -p $(VENV)/src/$* && \
+	  cp -r interfaces/$*/* interfaces/CMakeLists.txt interfaces/package.xml.in $(VENV)/src/$* && \
+	  $(BIN)/cmake -S $(VENV)/src/$* -B $(VENV)/build/$* -DPACKAGE=$* -DBUILD_TESTING=OFF -Wno-dev \
+	    -DCMAKE_PREFIX_PATH=$(abspath $(VENV)) -DCMAKE_INSTALL_PREFIX=$(abspath $(VENV)) \
+	    -DPython3_EXECUTABLE=$(abspath $(BIN))/python && \
+	  $(BIN)/cmake --build $(VENV)/build/$* --parallel 2 --target install; } > $(VENV)/$*.log
+	touch $@
