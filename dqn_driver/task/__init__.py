@@ -1,0 +1,1 @@
+"""The driving task: roads, reward, endings and the skill."""

@@ -1,0 +1,137 @@
+"""Scoring drives, and deciding whether they show the skill."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from dqn_driver.config import Config
+from dqn_driver.task.referee import Ending, Outcome
+
+
+class Standard(NamedTuple):
+    completion: float
+    mean_reward: float
+    episodes: int
+    mean_return: float = math.inf  # for tasks with a reward of their own
+
+
+SKILL = Standard(completion=0.9, mean_reward=0.7, episodes=100)
+# Drives that are this many standard errors short of the reward are not worth finishing.
+HOPELESS = 3.0
+TYPICAL_REWARD_SPREAD = 0.06
+LUCK = 0.2
+
+
+@dataclass
+class Drive:
+    """One episode."""
+
+    outcomes: list[Outcome] = field(default_factory=list)
+    steering: list[float] = field(default_factory=list)
+
+    @property
+    def completed(self) -> bool:
+        return self.outcomes[-1].ending == Ending.TIME_LIMIT
+
+    @property
+    def total_reward(self) -> float:
+        return sum(outcome.reward for outcome in self.outcomes)
+
+
+@dataclass
+class Score:
+    episode_steps: int
+    drives: int = 0
+    completed: int = 0
+    total_reward: float = 0.0
+    total_steering_change: float = 0.0
+    steps: int = 0
+    metres: float = 0.0
+
+    def add(self, drive: Drive) -> None:
+        path = np.array([complex(outcome.x, outcome.y) for outcome in drive.outcomes])
+        self.drives += 1
+        self.completed += drive.completed
+        scale = self._scale(drive)
+        self.total_reward += drive.total_reward * scale
+        self.total_steering_change += float(np.abs(np.diff(drive.steering, prepend=0)).sum())
+        self.steps += round(len(drive.steering) * scale)
+        self.metres += float(np.abs(np.diff(path)).sum())
+
+    @property
+    def completion(self) -> float:
+        return self.completed / self.drives
+
+    @property
+    def mean_reward(self) -> float:
+        """Per step of a full episode, so that ending early earns nothing for the rest."""
+        return self.total_reward / self.drives / self.episode_steps
+
+    @property
+    def rank(self) -> float:
+        """Marked down for having few episodes, which may have been lucky."""
+        return self.mean_reward - LUCK / self.drives**0.5
+
+    def _scale(self, drive: Drive) -> float:
+        # A camera that is slower or quicker than the period gives a full episode other lengths.
+        return self.episode_steps / len(drive.steering) if drive.completed else 1
+
+    def meets(self, standard: Standard) -> bool:
+        enough = self.drives >= standard.episodes and self.completion >= standard.completion
+        return enough and self.mean_reward >= standard.mean_reward
+
+    def is_settled(self, standard: Standard) -> bool:
+        """Whether further drives are very unlikely to change the verdict."""
+        failures, allowed = self.drives - self.completed, 1 - standard.completion
+        expected = allowed * self.drives
+        margin = HOPELESS * TYPICAL_REWARD_SPREAD / self.drives**0.5
+        lasting_reward = self.total_reward / max(self.steps, 1)
+        return (
+            self.drives >= standard.episodes
+            or failures > allowed * standard.episodes + 1e-9
+            or failures > expected + HOPELESS * expected**0.5 + 1
+            or lasting_reward < standard.mean_reward - margin
+        )
+
+    def summary(self) -> dict[str, float]:
+        return {
+            "episodes": self.drives,
+            "completion": self.completion,
+            "mean_reward": self.mean_reward,
+            "mean_return": self.total_reward / self.drives,
+            "steering_change": self.total_steering_change / max(self.steps, 1),
+            "mean_metres": self.metres / self.drives,
+        }
+
+
+class ReturnScore(Score):
+    """For a Gymnasium environment, where only the return counts."""
+
+    @property
+    def mean_reward(self) -> float:
+        return self.total_reward / self.steps
+
+    @property
+    def rank(self) -> float:
+        return self.total_reward / self.drives
+
+    def _scale(self, drive: Drive) -> float:
+        return 1
+
+    def meets(self, standard: Standard) -> bool:
+        return self.rank >= standard.mean_return
+
+    def is_settled(self, standard: Standard) -> bool:
+        return self.drives >= standard.episodes
+
+
+def score_drives(drives: Iterable[Drive], config: Config, until: Standard | None = None) -> Score:
+    score = (ReturnScore if config.vehicle == "gymnasium" else Score)(config.episode_steps)
+    for drive in drives:
+        score.add(drive)
+        if until and score.is_settled(until):
+            break
+    return score

@@ -1,0 +1,90 @@
+"""The built-in maps, each generated from a seed."""
+
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from dqn_driver.config.fields import suggestion
+from dqn_driver.config.task import MapSettings
+from dqn_driver.errors import UserError
+from dqn_driver.task.road_files import read_road_file
+from dqn_driver.task.roads import RoadMap, xy
+
+BLOCK_SIDES = (45.0, 130.0)
+# Shorter than an episode's drive from any start, so that nobody finishes without turning.
+LONGEST_STREET = 260.0
+NARROW_SHARE = 0.8
+MAP_SPACING = 560.0
+
+
+def _street_positions(rng: np.random.Generator) -> np.ndarray:
+    while (blocks := rng.uniform(*BLOCK_SIDES, size=3)).sum() > LONGEST_STREET:
+        pass
+    return np.concatenate([[0.0], blocks.cumsum()]).round(1)
+
+
+def neighborhood(rng: np.random.Generator, road_width: float) -> RoadMap:
+    """Three by three blocks, less one corner block and one inner street."""
+    xs, ys = _street_positions(rng), _street_positions(rng)
+    streets = [((i, j), (i + 1, j)) for i in range(3) for j in range(4)]
+    streets += [((i, j), (i, j + 1)) for i in range(4) for j in range(3)]
+    corner = (3 * int(rng.integers(2)), 3 * int(rng.integers(2)))
+    streets = [street for street in streets if corner not in street]
+    arms = Counter(end for street in streets for end in street)
+    inner = [street for street in streets if sorted(arms[end] for end in street) == [3, 4]]
+    streets.remove(inner[rng.integers(len(inner))])
+    segments = np.array([[(xs[i], ys[j]) for i, j in street] for street in streets])
+    return RoadMap.with_width(segments, road_width)
+
+
+def narrow(rng: np.random.Generator, road_width: float) -> RoadMap:
+    return neighborhood(rng, NARROW_SHARE * road_width)
+
+
+def circuit(rng: np.random.Generator, road_width: float) -> RoadMap:
+    """A closed loop of bends both ways: a circle with a few random ripples."""
+    angles = np.linspace(0, 2 * np.pi, 401)
+    ripples = sum(
+        rng.uniform(0.2, 0.45) / k * np.sin(k * angles + rng.uniform(0, 7)) for k in (2, 3, 5)
+    )
+    points = xy(85 * (1 + ripples) * np.exp(1j * angles)).round(3)
+    points[-1] = points[0]
+    points -= points.min(axis=0)
+    return RoadMap.with_width(np.stack([points[:-1], points[1:]], axis=1), road_width)
+
+
+def mixed(rng: np.random.Generator, road_width: float) -> RoadMap:
+    """Two towns, a narrow one and a circuit, out of each other's sight."""
+    # Streams of their own, so that none of these is the map of that name and seed.
+    parts = [
+        make(child, road_width)
+        for make, child in zip(
+            (neighborhood, neighborhood, narrow, circuit), rng.spawn(4), strict=True
+        )
+    ]
+    segments = [part.segments + np.array([MAP_SPACING * i, 0]) for i, part in enumerate(parts)]
+    return RoadMap(np.concatenate(segments), np.concatenate([part.widths for part in parts]))
+
+
+BUILT_IN_MAPS: dict[str, Callable[[np.random.Generator, float], RoadMap]] = {
+    make.__name__: make for make in (neighborhood, narrow, circuit, mixed)
+}
+
+
+def is_built_in(map_name: str) -> bool:
+    name, _, seed = map_name.partition(":")
+    return name in BUILT_IN_MAPS and (seed or "0").isdecimal()
+
+
+def load_map(settings: MapSettings) -> RoadMap:
+    if is_built_in(settings.map):
+        name, _, seed = settings.map.partition(":")
+        return BUILT_IN_MAPS[name](np.random.default_rng(int(seed or 0)), settings.road_width)
+    path = Path(settings.map).expanduser()
+    if not path.exists():
+        raise UserError(
+            f"map {path} is no file and no built-in map{suggestion(path.name, BUILT_IN_MAPS)}"
+        )
+    return read_road_file(path, settings)

@@ -1,0 +1,123 @@
+"""Road files: one segment a row, as the AirSim cookbook's, or points along a centre line."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from dqn_driver.config.task import MapSettings
+from dqn_driver.errors import UserError
+from dqn_driver.files import read_text
+from dqn_driver.task.number_table import Table, parse_table
+from dqn_driver.task.roads import RoadMap
+
+MAX_FILE_BYTES = 64 * 2**20
+MAX_SEGMENTS = 500_000
+MAX_COORDINATE = 1e7
+MAX_TOTAL_KILOMETRES = 20_000
+WIDEST_HALF_ROAD = 30.0
+# Typical segments longer than this, in metres, mean that the numbers are centimetres.
+LONGEST_BELIEVABLE_SEGMENT = 1000.0
+_UNIT = r"([ _]?[(\[]?(m|cm)[)\]]?)?"
+
+
+def read_road_file(path: Path, settings: MapSettings) -> RoadMap:
+    text = read_text(path, "map", MAX_FILE_BYTES)
+    try:
+        if settings.map_units == "cm":
+            _check_thousands(text)
+        return _build(parse_table(text, MAX_SEGMENTS), settings)
+    except UserError as error:
+        raise UserError(f"map {path}: {error}") from error
+
+
+def _build(table: Table, settings: MapSettings) -> RoadMap:
+    if len(settings.map_offset) != 2:
+        raise UserError("map_offset must be two numbers, [X, Y]")
+    rows, is_segments = _columns(table, settings.map_format)
+    if np.abs(rows).max() > MAX_COORDINATE * 100:
+        raise UserError(f"a coordinate is beyond the limit of {MAX_COORDINATE / 1000:,.0f} km")
+    scale = settings.map_scale * (0.01 if settings.map_units == "cm" else 1)
+    segments, widths = (rows.reshape(-1, 2, 2), None) if is_segments else _along_centre_line(rows)
+    is_ned = is_segments if settings.map_axes == "auto" else settings.map_axes == "ned"
+    segments = (segments - settings.map_offset) * scale * [1, -1 if is_ned else 1]
+    lengths = np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1)
+    kept = lengths > 1e-3
+    if not kept.any():
+        raise UserError("it has no road of any length")
+    _check_units(lengths[kept], settings)
+    if widths is None:
+        return RoadMap.with_width(segments[kept], settings.road_width)
+    if widths.min() <= 0 or widths.max() * scale > WIDEST_HALF_ROAD:
+        raise UserError(
+            f"widths must be above 0 and at most {WIDEST_HALF_ROAD:g} m; check map_units"
+        )
+    return RoadMap(segments[kept], widths[kept] * scale)
+
+
+def _columns(table: Table, layout: str) -> tuple[np.ndarray, bool]:
+    """The columns that matter, in order, and whether they are segments."""
+
+    def named(*patterns: str) -> list[int]:
+        found = [[i for i, n in enumerate(table.names) if re.fullmatch(p, n)] for p in patterns]
+        return [matches[0] for matches in found] if all(found) else []
+
+    if ends := named(*(f"{axis}[ _]?{end}{_UNIT}" for end in "12" for axis in "xy")):
+        return table.columns(ends), True
+    if layout != "segments" and (points := named(f"x{_UNIT}", f"y{_UNIT}")):
+        return table.columns(points + named(".*right.*", ".*left.*")), False
+    rows = table.columns(range(table.rows.shape[1]))
+    if rows.shape[1] not in ((4,) if layout == "segments" else (2, 4)):
+        raise UserError(
+            f"its rows have {rows.shape[1]} numbers; expected `x1 y1 x2 y2`, `x y`, "
+            "`x y right left`, or a header that names the x and y columns"
+        )
+    if layout != "auto" or rows.shape[1] == 2:
+        return rows, layout == "segments"
+    starts, others = (rows[:, at : at + 2].clip(-1e12, 1e12).round(3) @ [1, 1j] for at in (0, 2))
+    connected = len(rows) == 1 or np.isin(others, starts).mean() > 0.25
+    if table.comma_pairs and not connected and len(rows) > 4:
+        raise UserError(
+            "rows like `1,5;2,5` may be segments or points with decimal commas; "
+            "use decimal points, or add map_format:=segments"
+        )
+    could_be_widths = (
+        len(rows) > 2 and rows[:, 2:].min() > 0 and rows[:, 2:].max() <= WIDEST_HALF_ROAD
+    )
+    return rows, connected or not could_be_widths
+
+
+def _along_centre_line(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """Joins the points, and closes the loop if the ends are about a step apart."""
+    if len(rows) < 2:
+        raise UserError("a centre line needs at least two points")
+    steps = np.linalg.norm(np.diff(rows[:, :2], axis=0), axis=1)
+    gap = np.linalg.norm(rows[-1, :2] - rows[0, :2])
+    if len(rows) > 3 and gap <= max(1.2 * steps.max(), min(3 * np.median(steps), steps.sum() / 20)):
+        rows = np.vstack([rows, rows[:1]])
+    segments = np.stack([rows[:-1, :2], rows[1:, :2]], axis=1)
+    return segments, rows[:-1, 2:] if rows.shape[1] == 4 else None
+
+
+def _check_units(lengths: np.ndarray, settings: MapSettings) -> None:
+    typical = float(np.median(lengths))
+    if typical > LONGEST_BELIEVABLE_SEGMENT and len(lengths) > 1:
+        raise UserError(
+            f"its typical road is {typical / 1000:.1f} km long, so these look like Unreal "
+            "centimetres; add map_units:=cm, and map_offset:=[X,Y] with the car's spawn point"
+        )
+    if settings.map_units == "cm" and lengths.sum() < 50 and typical < 2:
+        raise UserError(
+            f"its roads total {lengths.sum():.1f} m, so these look like metres; drop map_units:=cm"
+        )
+    if lengths.sum() > MAX_TOTAL_KILOMETRES * 1000:
+        raise UserError(f"its roads are longer than the limit of {MAX_TOTAL_KILOMETRES:,} km")
+
+
+def _check_thousands(text: str) -> None:
+    """Among whole centimetres, `12.560` is more likely twelve thousand than twelve."""
+    numbers = re.findall(r"(?<![\w.])\d[\d.]*", text)
+    dotted = [number for number in numbers if "." in number]
+    grouped = all(re.fullmatch(r"\d{1,3}\.\d{3}", number) for number in dotted)
+    if grouped and 0 < len(dotted) < len(numbers):
+        raise UserError(f"{dotted[0]} may have a thousands separator; write the numbers without")

@@ -1,0 +1,103 @@
+"""A map of road centre lines, in metres, in a right-handed frame with z up."""
+
+import math
+from collections import defaultdict
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import shapely
+
+from dqn_driver.task.pose import Pose
+
+SHARP_TURN = math.radians(30)
+SHARPEST_TURN = math.radians(125)
+PATH_SPACING = 0.5
+SHORTEST_START_ROAD = 20.0
+LONGEST_START_ROAD = 150.0
+
+
+def xy(points: np.ndarray) -> np.ndarray:
+    """Points as coordinate pairs, from complex numbers."""
+    return np.stack([points.real, points.imag], axis=-1)
+
+
+class RoadMap:
+    def __init__(self, segments: np.ndarray, widths: np.ndarray) -> None:
+        """`segments` is (n, 2 ends, xy); `widths` is (n, 2), right and left of the centre line."""
+        self.segments = segments
+        self.widths = widths
+        self.tree = shapely.STRtree(shapely.linestrings(segments))
+
+    @classmethod
+    def with_width(cls, segments: np.ndarray, road_width: float) -> "RoadMap":
+        return cls(segments, np.full((len(segments), 2), road_width / 2))
+
+    @property
+    def length(self) -> float:
+        return float(shapely.length(self.tree.geometries).sum())
+
+    def distance(self, x: float, y: float) -> float:
+        """Metres to the nearest centre line."""
+        point = shapely.Point(x, y)
+        return float(point.distance(self.tree.geometries[self.tree.nearest(point)]))
+
+    def nearest(self, shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The index of each shape's nearest segment, and the distance to it."""
+        index = self.tree.nearest(shapes)
+        return index, shapely.distance(shapes, self.tree.geometries[index])
+
+    @cached_property
+    def roads(self) -> list[shapely.LineString]:
+        """The stretches between junctions and sharp corners."""
+        noded = shapely.union_all(self.tree.geometries, grid_size=0.001)
+        roads = []
+        for line in shapely.get_parts(shapely.line_merge(noded)):
+            points = shapely.get_coordinates(line)
+            headings = np.unwrap(np.arctan2(*np.diff(points, axis=0).T[::-1]))
+            corners = np.flatnonzero(np.abs(np.diff(headings)) > SHARP_TURN) + 1
+            for first, last in pairwise([0, *corners, len(points) - 1]):
+                roads.append(shapely.LineString(points[first : last + 1]))
+        return roads
+
+    @cached_property
+    def paths(self) -> list[np.ndarray]:
+        """Each road as closely spaced points, x + iy."""
+        dense = shapely.segmentize(self.roads, PATH_SPACING)
+        return [shapely.get_coordinates(road) @ [1, 1j] for road in dense]
+
+    def onward(self, path: np.ndarray) -> list[tuple[float, np.ndarray]]:
+        """The paths that a car can take from the end of `path`, each with its turn in radians."""
+        arriving = path[-1] - path[-2]
+        turns = [(abs(np.angle((p[1] - p[0]) / arriving)), p) for p in self._leaving[path[-1]]]
+        return [(turn, p) for turn, p in turns if turn < SHARPEST_TURN]
+
+    @cached_property
+    def _leaving(self) -> dict[complex, list[np.ndarray]]:
+        leaving = defaultdict(list)
+        for path in self.paths:
+            leaving[path[0]].append(path)
+            leaving[path[-1]].append(path[::-1])
+        return leaving
+
+    @cached_property
+    def _start_roads(self) -> list[tuple[shapely.LineString, float, float]]:
+        # A junction's short links make poor starts, and a whole circuit would give too few.
+        shortest = min(SHORTEST_START_ROAD, max(road.length for road in self.roads) / 2)
+        pieces = []
+        for road in self.roads:
+            if road.length >= shortest:
+                cuts = np.linspace(0, road.length, math.ceil(road.length / LONGEST_START_ROAD) + 1)
+                pieces += [(road, start, end) for start, end in pairwise(cuts)]
+        return pieces
+
+    def random_start(self, rng: np.random.Generator, span: float) -> Pose:
+        """A pose in the middle `span` of a random road, facing either way."""
+        road, start, end = self._start_roads[rng.integers(len(self._start_roads))]
+        along = start + (end - start) * (0.5 + span * rng.uniform(-0.5, 0.5))
+        stations = np.clip([along, along - 0.5, along + 0.5], 0, road.length)
+        here, behind, ahead = shapely.get_coordinates(
+            shapely.line_interpolate_point(road, stations)
+        )
+        dx, dy = (ahead - behind) * rng.choice([-1, 1])
+        return Pose(float(here[0]), float(here[1]), math.atan2(dy, dx))

@@ -1,0 +1,55 @@
+"""A driver that knows the map: pure pursuit along a route that turns at random."""
+
+import math
+
+import numpy as np
+import shapely
+
+from dqn_driver.config.task import ChassisSettings
+from dqn_driver.task.controls import clamp
+from dqn_driver.task.pose import Pose
+from dqn_driver.task.roads import RoadMap
+
+REACTION_SECONDS = 0.35
+LOOKAHEAD_SECONDS = 0.8
+# Plain pure pursuit turns in too gently for a right angle near the limit of grip.
+GAIN = 1.5
+SHORTEST_LOOKAHEAD = 4.0
+
+
+class ScriptedDriver:
+    def __init__(self, roads: RoadMap, chassis: ChassisSettings, rng: np.random.Generator) -> None:
+        self._chassis = chassis
+        self._rng = rng
+        self._roads = roads
+        self._tree = shapely.STRtree(roads.roads)
+        self._route = np.empty(0, complex)
+
+    def start(self, pose: Pose) -> None:
+        path = self._roads.paths[self._tree.nearest(shapely.Point(pose.x, pose.y))]
+        here = min(int(np.abs(path - complex(pose.x, pose.y)).argmin()), len(path) - 2)
+        forwards = ((path[here + 1] - path[here]) / np.exp(1j * pose.yaw)).real > 0
+        self._route = path[here:] if forwards else path[here + 1 :: -1]
+
+    def steer(self, pose: Pose, speed: float) -> float:
+        heading = np.exp(1j * pose.yaw)
+        position = complex(pose.x, pose.y) + heading * speed * REACTION_SECONDS
+        lookahead = max(SHORTEST_LOOKAHEAD, speed * LOOKAHEAD_SECONDS)
+        while np.abs(np.diff(self._route[:4000])).sum() < 4 * lookahead and self._extend_route():
+            pass
+        travelled = np.abs(np.diff(self._route[:4000], prepend=self._route[0])).cumsum()
+        near = self._route[: len(travelled)][travelled <= 2 * lookahead]
+        here = min(int(np.abs(near - position).argmin()), len(self._route) - 2)
+        aim = min(int(np.searchsorted(travelled, travelled[here] + lookahead)), len(travelled) - 1)
+        target = (self._route[aim] - position) / heading
+        self._route = self._route[here:]
+        curvature = 2 * target.imag / max(abs(target) ** 2, 1e-6)
+        angle = math.atan(curvature * self._chassis.wheelbase)
+        return clamp(-GAIN * angle / self._chassis.steering_limit, -1.0, 1.0)
+
+    def _extend_route(self) -> bool:
+        onward = self._roads.onward(self._route)
+        if onward:
+            _, path = onward[self._rng.integers(len(onward))]
+            self._route = np.concatenate([self._route, path[1:]])
+        return bool(onward)
