@@ -1,0 +1,1 @@
+"""Replay memory, learners and the training loop."""

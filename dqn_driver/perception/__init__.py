@@ -1,0 +1,1 @@
+"""From camera images to the network's input."""

@@ -1,0 +1,1 @@
+"""Policy files, and acting on them without torch."""
