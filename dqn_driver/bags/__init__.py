@@ -1,0 +1,1 @@
+"""Reading and writing rosbag2 storage as raw messages, with no ROS."""

@@ -1,0 +1,136 @@
+"""Any Gymnasium environment as a vehicle, with its own reward and endings."""
+
+import itertools
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from dqn_driver.config import Config
+from dqn_driver.errors import UserError
+from dqn_driver.task.controls import ActionTable
+from dqn_driver.task.referee import Ending, Outcome
+
+LARGEST_FRAME = 48
+MAX_VECTOR = 4096
+MAX_ACTIONS = 64
+# For environments that set no time limit of their own.
+LONGEST_EPISODE = 10_000
+
+
+def make_env(name: str) -> gymnasium.Env[Any, Any]:
+    if not name:
+        raise UserError("name the environment, as gym_env:=[module:]ID")
+    try:
+        return gymnasium.make(name)
+    except (gymnasium.error.Error, ImportError, ValueError) as error:
+        raise UserError(
+            f"cannot make the environment {name}: {' '.join(str(error).split())}"
+        ) from error
+
+
+def settings_for(env: gymnasium.Env[Any, Any]) -> dict[str, Any]:
+    """The defaults that the environment's spaces call for."""
+    threshold = env.spec.reward_threshold if env.spec else None
+    goal = {} if threshold is None else {"skill_return": float(threshold)}
+    return _observation_settings(env.observation_space) | _action_settings(env.action_space) | goal
+
+
+def _observation_settings(space: spaces.Space[Any]) -> dict[str, Any]:
+    shape = space.shape or ()
+    if (
+        space.dtype == np.uint8
+        and len(shape) >= 2
+        and shape[2:] in ((), (1,), (3,))
+        and min(shape[:2]) >= 20
+    ):
+        height, width = shape[:2]
+        return {
+            "camera_height": height, "crop_rows": height, "crop_top": 0,
+            "camera_width": width, "crop_columns": width,
+            "frame_height": min(height, LARGEST_FRAME), "frame_width": min(width, LARGEST_FRAME),
+            "colour": "rgb" if shape[2:] == (3,) else "grey", "vector_size": 0,
+        }  # fmt: skip
+    if not space.is_np_flattenable or spaces.flatdim(space) > MAX_VECTOR:
+        raise UserError(
+            f"observations must be uint8 images, or up to {MAX_VECTOR} numbers, not {space}"
+        )
+    return {
+        "vector_size": spaces.flatdim(space),
+        "stack_depth": 1,
+        "standardise": False,
+        "hidden_units": (128, 128),
+    }
+
+
+def _action_settings(space: spaces.Space[Any]) -> dict[str, Any]:
+    if isinstance(space, spaces.Discrete) and space.n <= MAX_ACTIONS:
+        return {
+            "action_size": 1,
+            "action_values": tuple(float(space.start + i) for i in range(space.n)),
+        }
+    if not (isinstance(space, spaces.Box) and space.is_bounded() and space.low.size <= 10):
+        raise UserError(
+            f"actions must be up to {MAX_ACTIONS} choices, or a bounded box of up to 10 "
+            f"numbers, not {space}"
+        )
+    size = space.low.size
+    levels = np.linspace(space.low.ravel(), space.high.ravel(), 5 if size == 1 else 3).T
+    # A whole grid grows too fast, so beyond three numbers only one leaves its middle at a time.
+    picks = [
+        p
+        for p in itertools.product(range(levels.shape[1]), repeat=size)
+        if size <= 3 or p.count(1) >= size - 1
+    ]
+    values = (float(levels[axis, level]) for pick in picks for axis, level in enumerate(pick))
+    return {"action_size": size, "action_values": tuple(values)}
+
+
+class GymWorld:
+    outcome: Outcome
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.actions = ActionTable(config)
+        self._env = make_env(config.gym_env)
+        needed = settings_for(self._env)
+        for name in ("vector_size", "action_size"):
+            if getattr(config, name) != needed[name]:
+                raise UserError(
+                    f"the policy does not fit {config.gym_env}: its {name} is "
+                    f"{getattr(config, name)}, not {needed[name]}"
+                )
+        space = self._env.action_space
+        self._choices = [
+            np.array(row, space.dtype).reshape(space.shape or ())[()] for row in self.actions.rows
+        ]
+        if not all(map(space.contains, self._choices)):
+            raise UserError(f"action_values has actions outside {space}")
+
+    def reset(self, rng: np.random.Generator, episode: int = 0) -> Outcome:
+        self._observation, _ = self._env.reset(seed=int(rng.integers(2**31)))
+        self.outcome = Outcome(episode)
+        return self.outcome
+
+    def act(self, action: int) -> Outcome:
+        step, total = self.outcome.step + 1, 0.0
+        for _ in range(self.config.action_repeat):
+            self._observation, reward, terminated, truncated, _ = self._env.step(
+                self._choices[action]
+            )
+            total += float(reward)
+            if terminated or truncated:
+                break
+        cut_off = Ending.TIME_LIMIT if truncated or step >= LONGEST_EPISODE else Ending.NONE
+        self.outcome = Outcome(
+            self.outcome.episode, step, total, Ending.TERMINATED if terminated else cut_off
+        )
+        return self.outcome
+
+    def render(self) -> np.ndarray:
+        """An image of (height, width, channels), or a vector as one row of floats."""
+        if not self.config.vector_size:
+            return np.atleast_3d(self._observation)
+        flat = spaces.flatten(self._env.observation_space, self._observation)
+        return np.asarray(flat, np.float32).reshape(self.config.frame_shape)
