@@ -1,0 +1,10 @@
+# Trains on several maps, with the light, the ground, the camera's mount, the grip and the delay
+# drawn anew for each episode, so that the policy carries over to places that it has not seen.
+/**:
+  ros__parameters:
+    map: mixed
+    sim_variety: 1.0
+    guide_seconds: 0.8
+    stop_on_skill: false
+    max_steps: 16000
+    validation_interval: 16000

@@ -1,0 +1,26 @@
+"""The commands that start a graph, with the same arguments as its launch file."""
+
+import argparse
+import importlib.util
+
+from dqn_driver.cli.assignments import add_assignments, assignments_of
+from dqn_driver.config.reference import help_text
+from dqn_driver.errors import UserError
+from dqn_driver.running.plans import GRAPHS
+from dqn_driver.running.supervisor import supervise
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_assignments(parser)
+    parser.add_argument("--show-args", action="help", help="the same as --help")
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.epilog = help_text().replace("%", "%%")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if importlib.util.find_spec("rclpy") is None:
+        raise UserError(
+            "ROS 2 is missing; source its setup file, or install this package's [ros] extra"
+        )
+    return supervise(GRAPHS[arguments.command](assignments_of(arguments)))

@@ -1,0 +1,1 @@
+"""Thin ROS 2 nodes, and everything else that imports ROS."""

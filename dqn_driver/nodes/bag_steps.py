@@ -1,0 +1,143 @@
+"""Steps to learn from, out of this package's own bags or anyone's."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from dqn_driver.bags.reader import Bag, bag_paths
+from dqn_driver.config import Config
+from dqn_driver.errors import UserError
+from dqn_driver.learning.steps import decode_steps, layout_of, step_dtype, step_record
+from dqn_driver.nodes import topics
+from dqn_driver.nodes.bag_frames import BagFrame, BagFrames
+from dqn_driver.perception.preprocess import shrink
+from dqn_driver.policy.actor import Decision
+from dqn_driver.reporting.progress import say
+from dqn_driver.task.controls import ActionTable
+from dqn_driver.task.maps import load_map
+from dqn_driver.task.referee import Ending, Outcome, Referee
+
+BATCH = 50
+SURVEYED = 400
+ON_MAP_SHARE = 0.8
+# A car that is this many metres further on than its speed allows has been reset.
+JUMP = 3.0
+IMITATION = {
+    "imitate": True,
+    "conservative_weight": 1.0,
+    "surprise_exponent": 0.0,
+    "command_history": 0,
+}
+
+
+def recorded_steps(config: Config) -> Iterator[tuple[str, np.ndarray]]:
+    """Batches of steps, each with the name of its source."""
+    for number, path in enumerate(bag_paths(config.bag)):
+        for source, steps in _steps_of(BagFrames(Bag(path), config), config):
+            yield f"bag {number} {source}", steps
+
+
+def survey(config: Config, map_is_given: bool) -> dict[str, Any]:
+    """Reads the start of each bag, and returns the defaults that suit learning from them."""
+    roads = load_map(config)
+    for path in bag_paths(config.bag):
+        frames = BagFrames(Bag(path), config)
+        if not (first := next(_steps_of(frames, config), None)) and config.imitate:
+            raise UserError(f"bag {path} has no frame with a command that drives forwards")
+        if config.imitate:
+            continue
+        if first and first[0]:  # its own transitions
+            step = first[1][-1]
+            if abs(roads.distance(step["x"], step["y"]) - step["distance"]) > 0.01:
+                raise UserError(f"bag {path} was recorded on another map; name that one with map:=")
+            continue
+        fixes = [
+            f.fix for f in islice(frames.as_picked(None, frames.odom_topic()), SURVEYED) if f.fix
+        ]
+        on_map = sum(roads.distance(*fix.pose[:2]) <= config.off_road_distance for fix in fixes)
+        if fixes and on_map >= ON_MAP_SHARE * len(fixes):
+            continue
+        problem = (
+            "its odometry is mostly off the map's roads"
+            if fixes
+            else "it has no odometry in step with its camera"
+        )
+        if map_is_given or config.go_live:
+            raise UserError(
+                f"bag {path} gives no reward: {problem}; check map:=, or train on it alone "
+                "with imitate:=true"
+            )
+        say(f"Bag {path} gives no reward: {problem}. Imitating its driver instead.")
+        return IMITATION
+    return IMITATION if config.imitate else {}
+
+
+def _steps_of(frames: BagFrames, config: Config) -> Iterator[tuple[str, np.ndarray]]:
+    dtype, ours = step_dtype(config), frames.bag.own(topics.TRANSITIONS)
+    if ours and _fits(frames, ours, config):
+        for _, _, message in frames.messages([ours]):
+            header, steps = decode_steps(message.data.tobytes(), dtype)
+            yield header["source"], steps
+        return
+    rebuilt = _rebuild(frames, config)
+    while batch := list(islice(rebuilt, BATCH)):
+        yield "", np.array(batch, dtype)
+
+
+def _fits(frames: BagFrames, topic: str, config: Config) -> bool:
+    """Whether the transitions were made for this preprocessing; if not, the camera is used."""
+    try:
+        header, _ = decode_steps(
+            next(frames.messages([topic]))[2].data.tobytes(), step_dtype(config)
+        )
+    except UserError:
+        return False
+    return bool(header["layout"].items() <= layout_of(config).items())
+
+
+def _rebuild(frames: BagFrames, config: Config) -> Iterator[tuple[object, ...]]:
+    if not (commands := frames.command_topic()):
+        raise frames.bag.lacks(
+            "command topic (CarControls, AckermannDriveStamped, Twist or TwistStamped)"
+        )
+    if config.speed_input or config.sprint_speed:
+        raise UserError(
+            "only this package's own transitions can teach a policy that chooses its speed"
+        )
+    actions, referee = ActionTable(config), Referee(config, load_map(config))
+    history = np.zeros(config.command_history, np.float32)
+    episode, step, previous = 0, 0, None
+    for frame in frames.as_picked(commands, None if config.imitate else frames.odom_topic()):
+        command, fix = frame.command, frame.fix
+        # Standing and reversing are not among the actions, so they teach nothing.
+        if command is None or command.speed <= 0 or not (fix or config.imitate):
+            previous = None
+            continue
+        if previous and frame.position and not _jumped(previous, frame):
+            step += 1
+        else:
+            episode, step, history = episode + 1, 0, np.zeros_like(history)
+        # No time is given: a recorded drive has no time limit, and its driver may well stop.
+        outcome = (
+            referee.judge(episode, step, 0.0, fix.pose, fix.speed, False)
+            if fix
+            else Outcome(episode, step)
+        )
+        action = actions.nearest(command.controls.steering)
+        decision = Decision(
+            actions.steering[action], 0, 0, 0, action, False, 0, np.empty(0), history
+        )
+        if not (outcome.ending and step == 0):
+            yield step_record(outcome, decision, shrink(config, frame.image, frame.order))
+        history = np.append(np.float32(decision.steering), history)[: len(history)]
+        previous = frame if outcome.ending == Ending.NONE else None
+
+
+def _jumped(before: BagFrame, after: BagFrame) -> bool:
+    if not (before.fix and after.fix):
+        return False
+    reach = max(before.fix.speed, after.fix.speed) * (after.stamp - before.stamp) / 1e9
+    return math.dist(before.fix.pose[:2], after.fix.pose[:2]) > reach + JUMP

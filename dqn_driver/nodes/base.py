@@ -1,0 +1,112 @@
+"""What every node shares: typed parameters, a spin loop, and an orderly end."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+from typing import Any, ClassVar
+
+import rclpy
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from dqn_driver.config import Config
+from dqn_driver.config.fields import allowed_values, parse_values
+from dqn_driver.errors import UserError
+from dqn_driver.nodes import diagnostics
+from dqn_driver.running.process import StopSignal
+from dqn_driver.running.resolving import resolve
+from dqn_driver.running.session import Session
+
+LAUNCHER_CHECK_SECONDS = 0.1
+ROS_OWN_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
+
+
+class DriverNode(Node):
+    SECTIONS: ClassVar[tuple[type, ...]] = ()
+    """The groups of settings that the node declares as its parameters."""
+    CHANGEABLE: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, role: str, stop: StopSignal, session: Session | None) -> None:
+        super().__init__(f"dqn_{role}", automatically_declare_parameters_from_overrides=True)
+        self.session = session
+        self.finished = False
+        self._stop = stop
+        self._next_launcher_check = 0.0
+        self._orphaned = False
+        self.config = self._declare_settings()
+
+    def resolve(self, values: dict[str, Any]) -> Config:
+        return resolve(values)
+
+    def start(self) -> None:
+        """Makes publishers, subscriptions and timers."""
+
+    def work(self) -> bool:
+        """Does a little background work between callbacks; returns whether more is waiting."""
+        return False
+
+    def close(self) -> None:
+        """Runs however the node ends, while it can still publish."""
+
+    def every(self, seconds: float, callback: Callable[[], None]) -> None:
+        """A timer on the steady clock, which neither pauses nor jumps with `/clock`."""
+        self.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def diagnose(self, figures: Callable[[], Mapping[str, object]]) -> diagnostics.Diagnostics:
+        entry = diagnostics.Diagnostics(self, figures)
+        self.every(diagnostics.SECONDS, entry.publish)
+        return entry
+
+    def interrupted(self) -> bool:
+        # SIGTERM ends `ros2 launch` without a word to its nodes, so each watches for that itself.
+        if self.session and (now := time.monotonic()) > self._next_launcher_check:
+            self._next_launcher_check = now + LAUNCHER_CHECK_SECONDS
+            self._orphaned = self.session.launcher_is_gone()
+        return bool(self._stop.received) or self._orphaned
+
+    @classmethod
+    def run(cls, role: str, stop: StopSignal, session: Session | None) -> None:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        try:
+            cls(role, stop, session)._spin()
+        except InvalidTopicNameException as error:
+            raise UserError(" ".join(str(error).split()).removesuffix(" ^")) from error
+        finally:
+            rclpy.shutdown()
+            if session and session.launcher_is_gone():
+                session.clean_up()
+
+    def _spin(self) -> None:
+        executor = SingleThreadedExecutor()
+        executor.add_node(self)
+        self.start()
+        try:
+            while not (self.finished or self.interrupted()):
+                executor.spin_once(0 if self.work() else LAUNCHER_CHECK_SECONDS)
+        finally:
+            self.close()
+            self.destroy_node()
+
+    def _declare_settings(self) -> Config:
+        # Overrides are declared by rclpy first, which is the public way to see misspelt ones.
+        given = {name: p.value for name, p in self.get_parameters_by_prefix("").items()}
+        given = {name: v for name, v in given.items() if not name.startswith(ROS_OWN_PARAMETERS)}
+        for name in given:
+            self.undeclare_parameter(name)
+        config = self.resolve(parse_values(Config, given))
+        for field in (field for section in self.SECTIONS for field in fields(section)):
+            if self.has_parameter(field.name):  # one of ROS's own
+                continue
+            value = getattr(config, field.name)
+            descriptor = ParameterDescriptor(
+                description=field.metadata["description"],
+                additional_constraints=allowed_values(field),
+                read_only=field.name not in self.CHANGEABLE,
+            )
+            value = list(value) if isinstance(value, tuple) else value
+            self.declare_parameter(field.name, value, descriptor, ignore_override=True)
+        return config

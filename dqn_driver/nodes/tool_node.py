@@ -1,0 +1,49 @@
+"""A short-lived node for a command-line tool or a launcher."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+
+class ToolNode(Node):
+    def spin_until(self, condition: Callable[[], object], seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while not condition():
+            if time.monotonic() > deadline:
+                return False
+            self.executor.spin_once(0.05)
+        return True
+
+    def spin_for(self, seconds: float) -> None:
+        self.spin_until(lambda: False, seconds)
+
+    def ask(self, kind: Any, service: str, seconds: float, **request: object) -> Any:
+        """The response, or None if there is none in time."""
+        client = self.create_client(kind, service)
+        if not client.wait_for_service(seconds):
+            return None
+        future = client.call_async(kind.Request(**request))
+        return future.result() if self.spin_until(future.done, seconds) else None
+
+
+@contextmanager
+def tool_node(name: str = "") -> Iterator[ToolNode]:
+    """It has a context of its own, so it can live inside `ros2 launch`."""
+    context = rclpy.Context()
+    rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
+    node = ToolNode(name or f"dqn_tool_{os.getpid()}", context=context)
+    executor = SingleThreadedExecutor(context=context)
+    executor.add_node(node)
+    try:
+        yield node
+    finally:
+        executor.shutdown()
+        node.destroy_node()
+        rclpy.shutdown(context=context)

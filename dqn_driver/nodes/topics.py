@@ -1,0 +1,65 @@
+"""The topics between the nodes, and their quality of service."""
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from dqn_driver.config import Config
+
+FRAMES = "dqn/frames"
+DECISION = "dqn/decision"
+OUTCOME = "dqn/outcome"
+TRANSITIONS = "dqn/transitions"
+WEIGHTS = "dqn/weights"
+PHASE = "dqn/phase"
+CAMERA_FAULT = "dqn/camera_fault"
+EMERGENCY_STOP = "dqn/emergency_stop"
+POLICY = "dqn/policy"
+RECORDING = "dqn/recording"
+DEBUG_IMAGE = "dqn/debug_image"
+MAP = "dqn/map"
+PATH = "dqn/path"
+DIAGNOSTICS = "/diagnostics"
+
+# In lock step the actor runs at most this many publications of the weights ahead of the trainer.
+WEIGHTS_IN_FLIGHT = 2
+REPLAY_WINDOW = 8
+
+
+def latched(depth: int = 1) -> QoSProfile:
+    return QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def best_effort(depth: int) -> QoSProfile:
+    return QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+def newest(config: Config) -> QoSProfile:
+    """For acting on a stream. In lock step it is latched, since nothing is ever sent twice."""
+    if config.lockstep and (config.record or config.mode == "replay"):
+        return every(config)
+    return latched() if config.lockstep else QoSProfile(depth=1)
+
+
+def every(config: Config) -> QoSProfile:
+    """For a stream of which no message should be missed, whichever node is up first."""
+    return latched(WEIGHTS_IN_FLIGHT * config.weights_interval + 64)
+
+
+def sensor(config: Config) -> QoSProfile:
+    """For the newest reading of a publisher that may be best-effort."""
+    return latched() if config.lockstep else best_effort(1)
+
+
+def transitions(config: Config) -> QoSProfile:
+    """Deep enough for a vehicle to drive on while the trainer starts or writes a checkpoint."""
+    return latched(2 * WEIGHTS_IN_FLIGHT if config.lockstep else 1000)
+
+
+def silence_advice(node: Node, topic: str) -> str:
+    topic = node.resolve_topic_name(topic)
+    if node.count_publishers(topic):
+        return (
+            f"nothing new on {topic}: its publisher has stalled, its clock is paused, or the "
+            "network drops its messages"
+        )
+    return f"nothing publishes {topic}: check the name, its driver, and ROS_DOMAIN_ID"

@@ -1,0 +1,1 @@
+"""Describing, starting and supervising the graph of nodes."""

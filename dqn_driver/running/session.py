@@ -1,0 +1,68 @@
+"""What a launcher shares with its nodes: a private scratch folder, and its own identity."""
+
+import atexit
+import os
+import shutil
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+FOLDER_VARIABLE = "DQN_DRIVER_SESSION"
+LAUNCHER_VARIABLE = "DQN_DRIVER_LAUNCHER"
+
+
+@dataclass(frozen=True)
+class Session:
+    folder: Path
+    launcher: int
+
+    @classmethod
+    def begin(cls) -> "Session":
+        session = cls(Path(tempfile.mkdtemp(prefix="dqn_driver_")), os.getpid())
+        atexit.register(session.clean_up)
+        return session
+
+    @classmethod
+    def inherited(cls) -> "Session | None":
+        """None in a node that was started by itself."""
+        if FOLDER_VARIABLE not in os.environ:
+            return None
+        return cls(Path(os.environ[FOLDER_VARIABLE]), int(os.environ[LAUNCHER_VARIABLE]))
+
+    def environment(self) -> dict[str, str]:
+        return {FOLDER_VARIABLE: str(self.folder), LAUNCHER_VARIABLE: str(self.launcher)}
+
+    def launcher_is_gone(self) -> bool:
+        try:
+            return psutil.Process(self.launcher).status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    def leave_note(self, name: str, text: str) -> bool:
+        """Returns whether it could: the disk may be full, or the launcher gone."""
+        try:
+            (self.folder / name).write_text(text)
+        except OSError:
+            return False
+        return True
+
+    def take_note(self, name: str) -> str:
+        note = self.folder / name
+        text = note.read_text() if note.exists() else ""
+        note.unlink(missing_ok=True)
+        return text
+
+    def clean_up(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def command_start() -> float:
+    """When the user's command started, on the monotonic clock."""
+    session = Session.inherited()
+    since_boot = (
+        psutil.Process(session.launcher if session else None).create_time() - psutil.boot_time()
+    )
+    return time.monotonic() - (time.clock_gettime(time.CLOCK_BOOTTIME) - since_boot)
