@@ -1,0 +1,41 @@
+name: CI
+
+on: [push, pull_request]
+
+jobs:
+  jazzy:
+    runs-on: ubuntu-24.04
+    container: ros:jazzy
+    defaults:
+      run:
+        shell: bash
+    env:
+      PIP_BREAK_SYSTEM_PACKAGES: "1"
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          path: src/dqn_driver
+      - name: Install dependencies
+        run: |
+          apt-get update && apt-get install -y python3-pip
+          pip install torch==2.13.0 --index-url https://download.pytorch.org/whl/cpu
+          pip install 'numpy<2' gymnasium mcap rosbags safetensors tensorboard
+          rosdep update
+          rosdep install --from-paths src --ignore-src -y
+      - name: Build
+        run: source /opt/ros/jazzy/setup.bash && colcon build
+      - name: Test, launch tests included
+        run: |
+          source install/setup.bash
+          colcon test --event-handlers console_direct+ --return-code-on-test-failure
+
+  wheels:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: .ci/run
+        env:
+          PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu

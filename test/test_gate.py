@@ -1,0 +1,57 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dqn_driver.policy.actor import Decision
+from dqn_driver.running.resolving import resolve
+from dqn_driver.vehicles.gate import STOP, FrameTimes, Gate
+
+
+def decision(steering=1.0, throttle=1.0, speed=9.0):
+    return Decision(steering, throttle, 0.0, speed, 0, False, 1, np.zeros(5), np.zeros(2))
+
+
+@given(st.lists(st.tuples(*[st.floats(allow_subnormal=False)] * 3), min_size=1))
+def test_whatever_is_decided_commands_keep_to_the_limits(decisions):
+    gate, before = Gate(resolve({"vehicle": "twist", "armed": True, "max_steering_rate": 2.0})), 0
+    for step, numbers in enumerate(decisions):
+        gate.on_decision(decision(*numbers), FrameTimes(step / 10, step / 10))
+        command, reason = gate.command(step / 10)
+        assert reason or all(map(math.isfinite, numbers))
+        assert command == STOP if reason else abs(command.controls.steering - before) < 0.2001
+        assert 0 <= command.speed <= 1
+        assert abs(before := command.controls.steering) <= 1
+
+
+@pytest.mark.parametrize(
+    ("speed", "pedals", "reason"),
+    [(0, (1, 0), ""), (6, (0, 1), ""), (math.nan, (0, 1), "non_finite_odometry")],
+)
+def test_the_speed_cap_overrides_the_pedals(speed, pedals, reason):
+    gate = Gate(resolve({"vehicle": "airsim", "max_speed": 3.0}))
+    gate.on_odometry(speed, 0)
+    gate.on_decision(decision(), FrameTimes(0, 0))
+    command, stopped_by = gate.command(0)
+    assert (command.controls[1:], stopped_by) == (pedals, reason)
+
+
+def test_a_still_picture_is_a_fault_only_once_the_car_moves_and_then_until_it_changes():
+    gate = Gate(resolve({"vehicle": "airsim"}))
+
+    gate.command(4.9)
+
+    def reason(now, speed, changed=0):
+        gate.on_odometry(speed, now)
+        gate.on_decision(decision(), FrameTimes(now, changed))
+        return gate.reason_to_stop(now)
+
+    assert [reason(5, 0), reason(5.1, 1), reason(5.3, 1), reason(6, 0), reason(7, 0, 7)] == [
+        "",
+        "",
+        "camera_frozen",
+        "camera_frozen",
+        "",
+    ]

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import TINY, episode
+
+from dqn_driver.config import Config
+from dqn_driver.learning.replay import Replay
+from dqn_driver.learning.steps import step_dtype
+from dqn_driver.task.referee import Ending
+
+CONFIG = Config(**TINY)
+DTYPE = step_dtype(CONFIG)
+
+
+@pytest.mark.parametrize(
+    ("ending", "discounts"),
+    [(Ending.TIME_LIMIT, [0.25, 0.25, 0.5]), (Ending.COLLISION, [0.25, 0, 0])],
+)
+def test_two_step_returns_by_hand(ending, discounts):
+    replay = Replay(10, DTYPE, 2)
+    replay.add(episode(CONFIG, 4, ending), np.array([99, 1, 2, 4]), np.array([10, 20, 40, 99]))
+    batch = replay.batch(np.arange(3), n_steps=2, gamma=0.5)
+    assert batch.returns.tolist() == [11 + 22 / 2, 22 + 44 / 2, 44]
+    assert batch.discounts.tolist() == discounts
+
+
+EVENTS = st.tuples(st.sampled_from("ab"), st.sampled_from([*["go"] * 6, "gap", "crash", "limit"]))
+
+
+@given(
+    st.lists(EVENTS, min_size=1, max_size=80),
+    st.integers(8, 40),
+    st.integers(1, 4),
+    st.integers(1, 4),
+)
+def test_replay_agrees_with_a_naive_model(events, capacity, depth, n_steps):
+    replay, chains, open_chain = Replay(capacity, DTYPE, depth), [], {}
+    place = {"a": (0, 0), "b": (0, 0)}
+    endings = [{"crash": Ending.COLLISION, "limit": Ending.TIME_LIMIT}.get(e, 0) for _, e in events]
+    for serial, (source, event) in enumerate(events):
+        number, index = place[source]
+        index += event == "gap"
+        step = episode(CONFIG, 1, endings[serial], number)
+        step["step"], step["frame"], step["action"] = index, serial, serial
+        replay.add(step, np.array([serial]), np.zeros(1), source)
+        chain = open_chain.pop(source, None)
+        if chain is None or event == "gap" or chain[-1] <= serial - capacity:
+            chains.append(chain := [])
+        chain.append(serial)
+        place[source] = (number + 1, 0) if endings[serial] else (number, index + 1)
+        if not endings[serial]:
+            open_chain[source] = chain
+
+    def stack(chain, i):
+        return [chain[max(0, j)] for j in range(i - depth + 1, i + 1)]
+
+    expected = {}
+    for chain in chains:
+        for i in range(len(chain) - 1):
+            if stack(chain, i)[0] >= len(events) - capacity:
+                later = chain[i + 1 : i + 1 + n_steps]
+                total = sum(reward * 0.5**k for k, reward in enumerate(later))
+                discount = 0 if endings[later[-1]] == Ending.COLLISION else 0.5 ** len(later)
+                expected[chain[i]] = (
+                    stack(chain, i),
+                    total,
+                    discount,
+                    stack(chain, i + len(later)),
+                )
+    assert expected or not replay.can_sample
+    if replay.can_sample:
+        batch = replay.batch(replay.draw(1000, np.random.default_rng(0)), n_steps, 0.5)
+        columns = (
+            batch.frames[..., 0, 0, 0],
+            batch.returns,
+            batch.discounts,
+            batch.next_frames[..., 0, 0, 0],
+        )
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+        assert dict(zip(batch.actions.tolist(), rows, strict=True)) == expected
+
+
+def test_surprising_steps_are_drawn_more_often():
+    replay = Replay(100, DTYPE, 2)
+    replay.add(episode(CONFIG, 100), np.zeros(100), np.zeros(100))
+    replay["surprise"][:] = 0
+    replay["surprise"][:10] = 1
+    rng = np.random.default_rng(0)
+    assert (replay.draw_by_surprise(500, 1, rng) < 10).mean() > 0.4
+    assert (replay.draw_by_surprise(500, 0, rng) < 10).mean() < 0.2

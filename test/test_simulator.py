@@ -1,0 +1,112 @@
+import math
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+from dqn_driver.config import Config
+from dqn_driver.sim.scenery import Kind
+from dqn_driver.sim.simulator import Simulator, Split
+from dqn_driver.task.controls import ActionTable, Controls
+from dqn_driver.task.pose import Pose
+from dqn_driver.task.referee import Ending, Referee
+from dqn_driver.task.roads import RoadMap
+from dqn_driver.task.scripted import ScriptedDriver
+
+CONFIG = Config()
+ACTIONS = ActionTable(CONFIG)
+
+
+@pytest.fixture(scope="module")
+def simulator():
+    return Simulator(CONFIG)
+
+
+def completion(simulator, choose):
+    completed = 0
+    for episode in range(100):
+        outcome = simulator.reset(Split.EVALUATION.rng(0, episode))
+        while not outcome.ending:
+            outcome = simulator.step(ACTIONS.controls(choose(outcome), outcome.speed))
+        completed += outcome.ending == Ending.TIME_LIMIT
+    return completed / 100
+
+
+def test_a_driver_that_knows_the_map_completes(simulator):
+    driver = ScriptedDriver(simulator.roads, CONFIG, np.random.default_rng(0))
+
+    def choose(outcome):
+        if outcome.step == 0:
+            driver.start(simulator.car.pose)
+        return ACTIONS.nearest(driver.steer(simulator.car.pose, outcome.speed))
+
+    assert completion(simulator, choose) >= 0.98
+
+
+@pytest.mark.parametrize("actions", [[0], [1], [2], [3], [4], range(5)])
+def test_constant_and_random_drivers_fail(simulator, actions):
+    rng = np.random.default_rng(0)
+    assert completion(simulator, lambda _: rng.choice(actions)) < 0.1
+
+
+def test_a_command_acts_one_step_late_and_positive_steering_turns_right(simulator):
+    start = simulator.reset(Split.TRAINING.rng(0, 0))
+    assert simulator.step(Controls(1, 1, 0)).speed == 0
+    outcome = simulator.step(Controls(0, 0, 1))
+    assert outcome.speed > 0
+    assert outcome.yaw < start.yaw
+
+
+@pytest.mark.parametrize("kind", [Kind.CAR, Kind.HOUSE])
+def test_parked_cars_and_houses_can_be_hit(simulator, kind):
+    at = simulator.scenery.things[simulator.scenery.things["kind"] == kind][0]["at"]
+    simulator.reset(Split.TRAINING.rng(0, 0))
+    simulator.car.pose = Pose(at.real, at.imag, 0)
+    assert simulator.step(Controls(0, 0, 1)).ending == Ending.COLLISION
+
+
+@pytest.mark.parametrize(
+    ("step", "y", "speed", "collided", "reward", "ending"),
+    [
+        (5, 1.0, 0, False, math.exp(-1.3), Ending.NONE),
+        (5, -1.6, 9, False, 0, Ending.NONE),
+        (5, 3.6, 9, False, 0, Ending.OFF_ROAD),
+        (5, 0, 9, True, 0, Ending.COLLISION),
+        (30, 0, 0.9, False, 1, Ending.STALLED),
+        (300, 0, 9, False, 1, Ending.TIME_LIMIT),
+        (300, 0, 9, True, 0, Ending.COLLISION),
+    ],
+)
+def test_reward_and_endings(step, y, speed, collided, reward, ending):
+    referee = Referee(CONFIG, RoadMap.with_width(np.array([[(0.0, 0), (100, 0)]]), 8))
+    outcome = referee.judge(0, step, step / 10, Pose(50, y, 0), speed, collided)
+    assert (outcome.reward, outcome.ending) == (pytest.approx(reward), ending)
+
+
+def test_the_gymnasium_form_is_a_proper_environment():
+    env = gymnasium.make("dqn_driver:dqn_driver/Neighborhood-v0")
+    check_env(env.unwrapped)
+    assert env.action_space == gymnasium.spaces.Discrete(5)
+    first, second = (env.reset(seed=seed)[0] for seed in (0, 1))
+    assert first.shape == (144, 256, 3)
+    assert np.abs(first.astype(int) - second).mean() > 5
+    sky, road = first[:4].mean(axis=(0, 1)), first[125:, 100:156].mean(axis=(0, 1))
+    assert sky[2] > sky[0]
+    assert np.ptp(road) < 0.3 * road.mean()
+
+
+@pytest.mark.parametrize("name", ["circuit:1", "narrow:2", "mixed"])
+def test_other_maps_can_be_driven_and_vary_by_episode(name):
+    simulator, views = Simulator(Config(map=name, sim_variety=1)), []
+    driver = ScriptedDriver(simulator.roads, CONFIG, np.random.default_rng(0))
+    for episode in range(3):
+        outcome = simulator.reset(Split.EVALUATION.rng(0, episode))
+        views.append(simulator.render().mean())
+        driver.start(simulator.car.pose)
+        while not outcome.ending:
+            outcome = simulator.act(
+                ACTIONS.nearest(driver.steer(simulator.car.pose, outcome.speed))
+            )
+        assert outcome.ending == Ending.TIME_LIMIT
+    assert np.ptp(views) > 5

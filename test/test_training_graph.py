@@ -1,0 +1,99 @@
+"""The whole graph, in real processes."""
+
+import csv
+import json
+import os
+import signal
+
+import numpy as np
+import pytest
+from processes import is_alive, wait_until
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from dqn_driver.learning.checkpoint import load_checkpoint
+from dqn_driver.policy.file import Policy
+
+ENDLESS = ("train", "run_dir:=run", "validation_interval:=0")
+
+
+def summary(run):
+    return json.loads((run / "summary.json").read_text())
+
+
+def episodes(run):
+    log = run / "episodes.csv"
+    return list(csv.DictReader(log.read_text().splitlines())) if log.exists() else []
+
+
+def test_the_graph_learns(processes, tmp_path):
+    processes.driver(
+        "train",
+        "run_dir:=run",
+        "max_steps:=2500",
+        "validation_interval:=2500",
+        "validation_episodes:=3",
+    ).succeeds()
+    result = summary(tmp_path / "run")
+    assert (result["steps"], result["transitions_lost"]) == (2500, 0)
+    assert 0 < result["train_seconds"] < result["wall_seconds"]
+    score = processes.driver("evaluate", "run/policy.safetensors", "--episodes", 20, "--json")
+    figures = json.loads(score.succeeds())
+    # Driving straight completes no episode, and earns under 0.4.
+    assert figures["completion"] >= 0.4
+    assert figures["mean_reward"] >= 0.55
+
+
+def test_a_run_stops_by_itself_on_the_skill(processes, tmp_path):
+    easy = ["episode_seconds:=1", "validation_episodes:=5", "validation_interval:=200"]
+    assert "Reached the skill" in processes.driver("train", *easy).succeeds()
+    (run,) = (tmp_path / "runs").iterdir()
+    assert (summary(run)["skill_reached"], summary(run)["steps"]) == (True, 200)
+
+
+def test_runs_side_by_side_with_one_seed_are_identical(processes, tmp_path):
+    runs = [
+        processes.driver(*ENDLESS, f"run_dir:={name}", f"seed:={seed}", "max_steps:=400")
+        for name, seed in [("a", 7), ("b", 7), ("c", 8)]
+    ]
+    for run in runs:
+        run.succeeds()
+    a, b, c = (Policy.load(tmp_path / name / "policy.safetensors").weights for name in "abc")
+    np.testing.assert_equal(a, b)
+    assert not np.array_equal(a["head.bias"], c["head.bias"])
+    assert episodes(tmp_path / "a") == episodes(tmp_path / "b") != []
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_run_leaves_no_process_and_resumes(processes, tmp_path, how):
+    folder, run = tmp_path / "run", processes.driver(*ENDLESS)
+    wait_until(lambda: len(episodes(folder)) >= 5)
+    assert "in use by another run" in processes.driver(*ENDLESS, "resume:=true").fails()
+    nodes = run.children()
+    (os.killpg if how == signal.SIGINT else os.kill)(run.pid, how)
+    run.fails()
+    wait_until(lambda: not any(map(is_alive, nodes)), 20)
+    before, steps = episodes(folder), summary(folder)["steps"]
+    _, stored = load_checkpoint(folder / "checkpoint/state.safetensors")
+
+    assert "cannot change" in processes.driver(*ENDLESS, "resume:=true", "colour:=grey").fails()
+    processes.driver(
+        "train", "run_dir:=run", "resume:=true", f"max_steps:={steps + 400}"
+    ).succeeds()
+    after = episodes(folder)
+    assert after[: len(before)] == before
+    assert len({row["episode"] for row in after}) == len(after) > len(before)
+    _, restored = load_checkpoint(folder / "checkpoint/state.safetensors")
+    assert len(restored["replay/frame"]) == steps + 400
+    np.testing.assert_equal(restored["replay/frame"][:steps], stored["replay/frame"])
+    curve = EventAccumulator(str(folder / "tensorboard")).Reload().Scalars("episode/return")
+    assert [point.step for point in curve] == [int(row["steps"]) for row in after]
+
+
+def test_a_dead_node_is_named_and_ends_the_run(processes, tmp_path):
+    run = processes.driver(*ENDLESS)
+    wait_until(lambda: episodes(tmp_path / "run"))
+    nodes = run.children()
+    run.node("camera").kill()
+    assert "the camera node stopped: it was killed by SIGKILL" in run.fails()
+    assert not any(map(is_alive, nodes))
+    assert summary(tmp_path / "run")["steps"] > 0
