@@ -14,12 +14,13 @@ from dqn_driver.learning.steps import step_record
 from dqn_driver.learning.training import Training
 from dqn_driver.policy.pilot import Pilot
 from dqn_driver.running.process import tune_process
-from dqn_driver.sim.simulator import Simulator, Split
+from dqn_driver.sim.simulator import Split
+from dqn_driver.sim.drives import make_world
 
 
 def bare_training(config: Config) -> Iterator[Training]:
     """Yields after each publication of the weights."""
-    training, simulator = Training(config), Simulator(config)
+    training, simulator = Training(config), make_world(config)
     pilot = Pilot(config, training.policy().network(), config.seed)
     outcome = simulator.reset(Split.TRAINING.rng(config.seed, 0))
     while training.steps < config.max_steps:

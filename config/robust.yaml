@@ -4,7 +4,6 @@
   ros__parameters:
     map: mixed
     sim_variety: 1.0
-    guide_seconds: 0.8
     stop_on_skill: false
     max_steps: 16000
     validation_interval: 16000

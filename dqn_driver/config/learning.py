@@ -18,7 +18,7 @@ class LearnerSettings:
     learning_rate: float = setting(1.5e-3, "Step size of the optimiser.", 1e-9, 10)
     weight_decay: float = setting(0.3, "Decoupled weight decay.", 0, 10)
     batch_size: int = setting(64, "Transitions per update.", 1, 8192)
-    updates_per_step: float = setting(0.4, "Updates per step driven; 1 in real time.", 0.001, 64)
+    updates_per_step: float = setting(0.5, "Updates per step driven; 1 in real time.", 0.001, 64)
     update_after_episode: bool = setting(False, "Save an episode's updates until it has ended.")
     freeze_convolutions: bool = setting(False, "Keep the convolutions of `policy` as they are.")
     target_update_interval: int = setting(25, "Updates between copies to the target.", 1, 10**9)
@@ -55,8 +55,12 @@ class ShapingSettings:
 
     task_weight: float = setting(0.0, "Weight of the task's reward.", 0, 1000)
     guide_weight: float = setting(1.0, "Weight of aiming at the driving line.", 0, 1000)
-    guide_seconds: float = setting(0.77, "How far ahead that aim is taken.", 0.01, 10)
+    guide_seconds: float = setting(0.79, "How far ahead that aim is taken.", 0.01, 10)
     guide_radius: float = setting(6.0, "Radius of the driving line's corners, in metres.", 0, 1000)
+    smoothness: float = setting(1.0, "Cost of steering, and of changing it.", 0, 100)
+    alternatives_weight: float = setting(
+        3.0, "Weight of learning what the guide says of the actions not taken.", 0, 1000
+    )
     progress_weight: float = setting(
         0.5, "Reward for choosing `sprint_speed` on a clear road.", 0, 1000
     )

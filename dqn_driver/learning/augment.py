@@ -18,6 +18,7 @@ def mirror_half(batch: Batch, mirrored_actions: np.ndarray, history: int) -> Non
         cv2.flip(rows, 1, rows)
     for states in (batch.states, batch.next_states):
         states[:half, :history] *= -1
+    batch.alternatives[:half] = batch.alternatives[:half, mirrored_actions]
     batch.actions[:half] = mirrored_actions[batch.actions[:half]]
 
 

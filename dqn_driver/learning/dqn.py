@@ -22,6 +22,11 @@ from dqn_driver.task.controls import ActionTable
 SOFTNESS = 0.2
 
 
+def alternatives_loss(q: Tensor, alternatives: Tensor) -> Tensor:
+    gaps = q - alternatives
+    return functional.huber_loss(gaps, gaps.mean(-1, keepdim=True).expand_as(gaps))
+
+
 def q_targets(returns: Tensor, discounts: Tensor, next_q: Tensor, chooser: Tensor) -> Tensor:
     """`chooser` picks the next action and `next_q` values it. They differ only in double DQN."""
     return returns + discounts * next_q.gather(1, chooser.argmax(1, keepdim=True)).squeeze(1)
@@ -78,7 +83,7 @@ class DQN:
         batch = replay.batch(slots, config.n_steps, config.gamma)
         if self._mirrored is not None:
             mirror_half(batch, self._mirrored, config.command_history)
-        frames, states, actions, returns, discounts, next_frames, next_states = (
+        frames, states, actions, returns, discounts, next_frames, next_states, alternatives = (
             torch.from_numpy(array).to(self._device) for array in batch
         )
         if config.colour_jitter and config.frame_shape[2] == 3:
@@ -94,6 +99,8 @@ class DQN:
         loss = functional.huber_loss(q, targets) * (not config.imitate)
         if config.conservative_weight:
             loss = loss + config.conservative_weight * conservative_penalty(every_q, actions)
+        if config.alternatives_weight and config.guide_weight:
+            loss = loss + config.alternatives_weight * alternatives_loss(every_q, alternatives)
         self._optimiser.minimise(loss)
         self._follow_online()
         predicted = q.detach().cpu().numpy()

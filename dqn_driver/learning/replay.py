@@ -1,5 +1,6 @@
 """Replay memory: a ring of steps, each frame stored once, linked into episodes."""
 
+from dqn_driver.learning.shaping import Rewards
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ class Batch(NamedTuple):
     discounts: np.ndarray
     next_frames: np.ndarray
     next_states: np.ndarray
+    alternatives: np.ndarray
 
 
 def bytes_per_step(dtype: np.dtype[Any], stack_depth: int) -> int:
@@ -32,7 +34,7 @@ def bytes_per_step(dtype: np.dtype[Any], stack_depth: int) -> int:
 class Replay:
     """Steps are known by serial number, which also tells whether one has been overwritten."""
 
-    def __init__(self, capacity: int, dtype: np.dtype[Any], stack_depth: int) -> None:
+    def __init__(self, capacity: int, dtype: np.dtype[Any], stack_depth: int, actions: int) -> None:
         self.capacity = capacity
         self.added = 0
         self._columns = {
@@ -41,6 +43,7 @@ class Replay:
         }
         for name in ("arrival_reward", "action_reward", "surprise"):
             self._columns[name] = np.zeros(capacity, np.float32)
+        self._columns["alternatives"] = np.zeros((capacity, actions), np.float32)
         self._columns["stack"] = np.zeros((capacity, stack_depth), np.int64)
         self._columns["successor"] = np.zeros(capacity, np.int64)
         # Each source's latest step: its serial number, episode and step number.
@@ -57,9 +60,7 @@ class Replay:
     def can_sample(self) -> bool:
         return bool(self._usable(np.array([self._newest_start]))[0])
 
-    def add(
-        self, steps: np.ndarray, arrival: np.ndarray, action: np.ndarray, source: str = ""
-    ) -> None:
+    def add(self, steps: np.ndarray, rewards: Rewards, source: str = "") -> None:
         """Stores steps, with the learner's rewards for arriving at each and for acting there."""
         stacks, successors = self["stack"], self["successor"]
         places = steps[["episode", "step", "ending"]].tolist()
@@ -78,7 +79,8 @@ class Replay:
         slots = np.arange(self.added, self.added + len(steps)) % self.capacity
         for name in steps.dtype.names or ():
             self[name][slots] = steps[name]
-        self["arrival_reward"][slots], self["action_reward"][slots] = arrival, action
+        self["arrival_reward"][slots], self["action_reward"][slots] = rewards[:2]
+        self["alternatives"][slots] = rewards.alternatives
         self["surprise"][slots] = SURPRISE_OF_NEW_STEPS
         self.added += len(steps)
 
@@ -112,7 +114,7 @@ class Replay:
             discounts[goes_on] *= gamma
         discounts[self["ending"][last] > Ending.TIME_LIMIT] = 0
         seen = (self._frames(slots), self["state"][slots], self["action"][slots].astype(np.int64))
-        return Batch(*seen, returns, discounts, self._frames(last), self["state"][last])
+        return Batch(*seen, returns, discounts, self._frames(last), self["state"][last], self["alternatives"][slots])
 
     def get_state(self) -> Arrays:
         counters = np.array([self.added, self._newest_start])

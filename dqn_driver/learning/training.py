@@ -16,7 +16,7 @@ from dqn_driver.learning.steps import step_dtype
 from dqn_driver.payload import Arrays
 from dqn_driver.policy.actor import Brief
 from dqn_driver.policy.file import Policy
-from dqn_driver.task.controls import clamp
+from dqn_driver.task.controls import clamp, ActionTable
 
 COUNTERS = (
     "steps",
@@ -33,7 +33,7 @@ class Training:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.dtype = step_dtype(config)
-        self.replay = Replay(config.replay_capacity, self.dtype, config.stack_depth)
+        self.replay = Replay(config.replay_capacity, self.dtype, config.stack_depth, len(ActionTable(config)))
         self.learner: Learner = DQN(
             config, Policy.load(Path(config.policy)).weights if config.policy else None
         )
@@ -108,6 +108,6 @@ class Training:
         self.replay.set_state(part_of(arrays, "replay"))
 
     def _store(self, steps: np.ndarray, source: str) -> np.ndarray:
-        arrival, action = self._shaper.on_arrival(steps), self._shaper.on_action(steps)
-        self.replay.add(steps, arrival, action, source)
-        return arrival + action * (steps["ending"] == 0)
+        rewards = self._shaper(steps)
+        self.replay.add(steps, rewards, source)
+        return rewards.arrival + rewards.action * (steps["ending"] == 0)
