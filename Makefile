@@ -8,7 +8,7 @@ INTERFACES := airsim_interfaces ackermann_msgs
 # The ROS wheels set up each venv's library path once, and would take this for done.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: setup train interfaces develop lint test docs lock
+.PHONY: setup train interfaces develop bench lint test docs lock
 
 setup: $(VENV)/.setup
 
@@ -18,6 +18,9 @@ train: setup
 interfaces: $(INTERFACES:%=$(VENV)/.built-%)
 
 develop: $(VENV)/.develop interfaces
+
+bench: develop
+	$(INSTALL) --requirement requirements/bench.in
 
 lint: $(VENV)/.develop
 	$(BIN)/ruff check .
@@ -30,7 +33,7 @@ test: develop lint
 docs: setup
 	$(BIN)/python -m dqn_driver.config.reference > docs/parameters.md
 
-lock: develop
+lock: bench
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements/lock.txt
 
 $(VENV)/.setup: setup.py requirements/lock.txt

@@ -15,6 +15,8 @@ NODES = [
     "recorder",
     "player",
     "gym",
+    "lane",
+    "teacher",
 ]
 # `ros2 run dqn_driver TOOL` works after colcon's `install` or `develop`. pip would put these on
 # the PATH, where such general names do not belong.
@@ -45,6 +47,8 @@ setup(
         "psutil",
         "pyyaml",
         "safetensors>=0.4",
+        "scikit-learn",
+        "scipy",
         "shapely>=2.0",
         "tensorboard",
         "torch>=2.4",

@@ -12,22 +12,23 @@ from common import train
 from dqn_driver.config import Config
 from dqn_driver.learning.steps import step_record
 from dqn_driver.learning.training import Training
+from dqn_driver.policy.exploration import Explorer
 from dqn_driver.policy.pilot import Pilot
 from dqn_driver.running.process import tune_process
-from dqn_driver.sim.simulator import Split
 from dqn_driver.sim.drives import make_world
+from dqn_driver.sim.simulator import Split
 
 
 def bare_training(config: Config) -> Iterator[Training]:
     """Yields after each publication of the weights."""
     training, simulator = Training(config), make_world(config)
-    pilot = Pilot(config, training.policy().network(), config.seed)
+    pilot = Pilot(config, training.policy().network(), Explorer(config))
     outcome = simulator.reset(Split.TRAINING.rng(config.seed, 0))
     while training.steps < config.max_steps:
         pilot.actor.use(training.policy().network(), training.next_brief())
         steps = []
         for _ in range(config.weights_interval):
-            action = pilot(simulator.render(), outcome)
+            action = pilot(simulator.observe(), outcome)
             steps.append(step_record(outcome, pilot.decision, pilot.stack.frames[-1]))
             if outcome.ending:
                 episode = outcome.episode + 1

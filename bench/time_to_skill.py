@@ -1,40 +1,27 @@
 """Time and steps to the first snapshot with the skill: ours through the graph, beside the peer."""
 
 import argparse
-import json
 import statistics
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
 
-from common import spread, train
-
-from dqn_driver.task.evaluation import SKILL
-
-PEER = [sys.executable, str(Path(__file__).with_name("peer.py"))]
+from common import first_skill, peer, spread
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--peers", nargs="*", default=["colour"], help="settings in peer.py")
-    parser.add_argument("--seconds", default="300", help="training time allowed to a peer")
+    parser.add_argument(
+        "--peers", nargs="*", default=["dqn", "rainbow"], help="settings in peer.py"
+    )
+    parser.add_argument("--seconds", default="120", help="training time allowed to a peer")
+    parser.add_argument("--algorithm", default="dqn", help="ours")
     arguments = parser.parse_args()
     results = {name: [] for name in ["ours", *arguments.peers]}
-    bare_skill = [f"skill_completion:={SKILL.completion}", f"skill_reward:={SKILL.mean_reward}"]
     for seed in range(10, 10 + arguments.seeds):  # lower seeds were used for tuning
         for name, runs in results.items():
             if name == "ours":
-                with tempfile.TemporaryDirectory() as folder:
-                    runs.append(
-                        train(
-                            Path(folder), f"seed:={seed}", "validation_interval:=500", *bare_skill
-                        )
-                    )
+                runs.append(first_skill(seed, f"algorithm:={arguments.algorithm}"))
             else:
-                command = [*PEER, name, "--seed", str(seed), "--seconds", arguments.seconds]
-                runs.append(json.loads(subprocess.check_output(command)))
+                runs.append(peer(name, seed, "--seconds", arguments.seconds))
             print(name, seed, {k: v for k, v in runs[-1].items() if k != "validations"}, flush=True)
     ours = statistics.median(run["train_seconds"] for run in results["ours"])
     print("| Learner | Skill | Seconds | Steps | Ours / this | Completion | Steering change |")

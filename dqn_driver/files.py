@@ -7,6 +7,8 @@ from pathlib import Path
 
 from dqn_driver.errors import UserError
 
+PARTIAL = ".partial."
+
 
 def read_bytes(path: Path, what: str, limit: int) -> bytes:
     try:
@@ -29,7 +31,7 @@ def read_text(path: Path, what: str, limit: int) -> str:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a scratch path, which takes the place of `path` once it is whole and on disk."""
-    scratch = path.with_name(f".partial.{path.name}")
+    scratch = path.with_name(PARTIAL + path.name)
     try:
         yield scratch
         with scratch.open("rb") as file:

@@ -1,6 +1,8 @@
 """Starting the product as real processes, and making sure that they end."""
 
 import contextlib
+import csv
+import json
 import subprocess
 import sys
 import time
@@ -89,3 +91,12 @@ class Processes:
             survivor.kill()
         for process in self._started:
             print(process.output[-3000:])
+
+
+def summary(run):
+    return json.loads((run / "summary.json").read_text())
+
+
+def episodes(run):
+    log = run / "episodes.csv"
+    return list(csv.DictReader(log.read_text().splitlines())) if log.exists() else []

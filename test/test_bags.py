@@ -7,6 +7,7 @@ import time
 import numpy as np
 import pytest
 import torch
+from dqn_driver.learning.dqn import SOFTNESS, conservative_penalty
 from processes import wait_until
 from rosbags.highlevel import AnyReader
 from samples import constant_policy
@@ -15,7 +16,6 @@ from vehicle import Vehicle
 
 from dqn_driver.bags.reader import Bag
 from dqn_driver.learning.checkpoint import load_checkpoint
-from dqn_driver.learning.dqn import SOFTNESS, conservative_penalty
 from dqn_driver.policy.loading import SHIPPED_POLICY
 
 REAL = (

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -55,3 +56,13 @@ def test_a_still_picture_is_a_fault_only_once_the_car_moves_and_then_until_it_ch
         "camera_frozen",
         "",
     ]
+
+
+@pytest.mark.parametrize(("uncertainty", "speed"), [(0.1, 8), (0.4, 4), (99, 2.4)])
+def test_an_unsure_policy_is_slowed(uncertainty, speed):
+    limits = {"armed": True, "max_speed": 8.0, "uncertainty_limit": 0.2}
+    gate = Gate(resolve({"vehicle": "airsim", **limits}))
+    gate.on_odometry(7.0, 0)
+    gate.on_decision(replace(decision(), uncertainty=uncertainty), FrameTimes(0, 0))
+    command, _ = gate.command(0)
+    assert (command.speed, command.controls.brake > 0) == (speed, speed < 7)

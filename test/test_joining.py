@@ -1,8 +1,7 @@
-import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dqn_driver.learning.joiner import GapCounter, StepJoiner
+from dqn_driver.learning.joiner import StepJoiner
 from dqn_driver.policy.actor import Decision
 from dqn_driver.task.referee import Outcome
 
@@ -19,9 +18,3 @@ def test_steps_pair_by_stamp_in_any_arrival_order_and_gaps_are_marked(order, dro
     lost = {stamp for _, stamp in dropped}
     paired = [step and (step[1], step[len(vars(Outcome()))], step[-1]) for step in steps]
     assert paired == [None if stamp in lost else (stamp,) * 3 for stamp in range(12)]
-
-
-def test_gaps_are_counted_and_duplicates_ignored():
-    gaps, steps = GapCounter(), np.arange(3)
-    assert [len(gaps.admit("a", first, steps)) for first in (0, 0, 1, 10)] == [3, 0, 1, 3]
-    assert gaps.lost == 6

@@ -1,28 +1,24 @@
+import math
+
 import numpy as np
 import pytest
 import torch
-from samples import TINY, episode, random_policy
+from samples import TINY, configured, episode, random_policy
 
 from dqn_driver.config import Config
 from dqn_driver.errors import UserError
-from dqn_driver.learning.augment import mirror_half
+from dqn_driver.learners.augment import mirror_half
+from dqn_driver.learners.network import QNetwork, load_arrays
 from dqn_driver.learning.checkpoint import load_checkpoint, save_checkpoint
-from dqn_driver.learning.dqn import q_targets
-from dqn_driver.learning.network import QNetwork
 from dqn_driver.learning.replay import Batch
 from dqn_driver.learning.shaping import Shaper
 from dqn_driver.learning.training import Training
 from dqn_driver.policy.architecture import Architecture
 from dqn_driver.task.controls import ActionTable
+from dqn_driver.task.lane import LaneSensor
+from dqn_driver.task.pose import Pose
 from dqn_driver.task.referee import Ending
 from dqn_driver.task.roads import RoadMap
-
-
-def test_plain_and_double_targets_by_hand():
-    returns, discounts = torch.tensor([1.0, 2.0]), torch.tensor([0.5, 0.0])
-    target, online = torch.tensor([[4.0, 8.0], [9.0, 9.0]]), torch.tensor([[1.0, 0.0], [0.0, 1.0]])
-    assert q_targets(returns, discounts, target, target).tolist() == [5, 2]
-    assert q_targets(returns, discounts, target, online).tolist() == [3, 2]
 
 
 @pytest.mark.parametrize(
@@ -32,15 +28,16 @@ def test_plain_and_double_targets_by_hand():
         {"colour": "grey", "dueling": False, "command_history": 0, "hidden_activation": "relu"},
         TINY | {"conv_pooling": True, "conv_strides": (1,), "standardise": False},
         {"hidden_units": (16, 8), "hidden_activation": "none"},
+        {"head": "particles", "heads": 3},
     ],
 )
 def test_the_network_that_drives_is_the_one_that_was_trained(options):
     config, rng = Config(**options), np.random.default_rng(0)
     policy, network = random_policy(config), QNetwork(Architecture(config))
-    network.load_arrays(policy.weights)
+    load_arrays(network, policy.weights)
     frames = rng.integers(0, 256, (config.stack_depth, *config.frame_shape), np.uint8)
     state = rng.uniform(-1, 1, config.command_history).astype("f")
-    trained = network(torch.tensor(frames[None]), torch.tensor(state[None]))[0].detach()
+    trained = network(torch.tensor(frames[None]), torch.tensor(state[None])).flatten().detach()
     np.testing.assert_allclose(policy.network()(frames, state), trained, atol=1e-4)
 
 
@@ -49,7 +46,7 @@ def test_the_network_that_drives_is_the_one_that_was_trained(options):
 def test_values_converge_to_the_known_answer(algorithm, ending, best):
     """Action 3 pays 1. With a discount of a half that is worth 2, unless it ends the episode."""
     plain = {"guide_weight": 0, "task_weight": 1, "crash_penalty": 0, "mirror": False}
-    config = Config(**TINY, **plain, algorithm=algorithm, gamma=0.5, learning_rate=0.005)
+    config = configured(**TINY, **plain, algorithm=algorithm, gamma=0.5, learning_rate=0.005)
     training = Training(config)
     for number in range(50):
         steps = episode(config, 2, ending, number)
@@ -81,21 +78,26 @@ def test_a_restored_learner_goes_on_exactly_as_the_original(tmp_path):
 def test_mirroring_flips_frames_commands_and_actions_together():
     frames = np.tile(np.arange(6, dtype=np.uint8).reshape(2, 3), (2, 1, 1, 1, 1))
     states = np.ones((2, 1), "f")
-    batch = Batch(frames, states, np.array([0, 0]), None, None, frames.copy(), states.copy())
+    chosen = np.array([0, 0]), np.ones((2, 2)), np.array([[0, 1, 2]] * 2)
+    batch = Batch(frames, states, *chosen, None, None, None, frames.copy(), states.copy(), None)
     mirror_half(batch, np.array([2, 1, 0]), history=1)
     for stacks in (batch.frames, batch.next_frames):
         assert stacks[:, 0, 0].tolist() == [[[3, 4, 5], [0, 1, 2]], [[0, 1, 2], [3, 4, 5]]]
     assert batch.states.tolist() == batch.next_states.tolist() == [[-1], [1]]
     assert batch.actions.tolist() == [2, 0]
+    assert batch.commands.tolist() == [[-1, 1], [1, 1]]
+    assert batch.alternatives.tolist() == [[2, 1, 0], [0, 1, 2]]
 
 
-@pytest.mark.parametrize(("x", "y", "best"), [(10, 0, 0), (10, 1.5, 0.5), (95, 0, -1)])
+@pytest.mark.parametrize(("x", "y", "best"), [(10, 0, 0), (10, 2.5, 0.5), (96, 0, -1)])
 def test_the_guide_steers_back_to_the_line_and_round_a_left_corner(x, y, best):
     config = Config(**TINY)
     corner = RoadMap.with_width(np.array([[(0, 0), (100, 0)], [(100, 0), (100, 100)]], float), 8)
     steps = episode(config, 5)
     steps["x"], steps["y"], steps["steering"] = x, y, config.steering_values
-    assert config.steering_values[Shaper(config, corner).on_action(steps).argmax()] == best
+    rewards = Shaper(config, corner)(steps)
+    assert config.steering_values[rewards.action.argmax()] == best
+    np.testing.assert_allclose(rewards.alternatives, rewards.action - rewards.action[:, None])
 
 
 @pytest.mark.parametrize(("x", "speed"), [(10, 14), (85, 9)])
@@ -104,7 +106,7 @@ def test_the_guide_sprints_on_a_straight_and_slows_for_a_corner(x, speed):
     corner = RoadMap.with_width(np.array([[(0, 0), (100, 0)], [(100, 0), (100, 100)]], float), 8)
     steps, actions = episode(config, 10), ActionTable(config)
     steps["x"], steps["steering"], steps["action"] = x, actions.steering, range(10)
-    assert actions.speeds[Shaper(config, corner).on_action(steps).argmax()] == speed
+    assert actions.speeds[Shaper(config, corner)(steps).action.argmax()] == speed
     assert actions.mirrored() == [4, 3, 2, 1, 0, 9, 8, 7, 6, 5]
 
 
@@ -115,3 +117,33 @@ def test_a_loss_that_is_not_finite_ends_training():
     training.remember(steps)
     with pytest.raises(UserError, match="not finite"):
         training.update()
+
+
+def test_values_that_run_away_end_training():
+    training = Training(Config(**TINY, learning_rate=10, weight_decay=0, hidden_activation="none"))
+    steps = episode(training.config, 50)
+    steps["frame"] = np.random.default_rng(0).integers(0, 256, steps["frame"].shape)
+    training.remember(steps)
+    with pytest.raises(UserError, match="run away"):
+        for _ in range(100):
+            training.update()
+
+
+def test_rewards_can_be_clipped():
+    config = Config(**TINY, guide_weight=0, task_weight=1, reward_clip=1)
+    steps = episode(config, 3)
+    steps["reward"] = -5, 0.5, 5
+    assert Shaper(config)(steps).arrival.tolist() == [-1, 0.5, 1]
+
+
+@pytest.mark.parametrize(
+    ("pose", "state"),
+    [
+        ((50, 1, 0), (1, 0, -math.asin(1 / 9))),
+        ((50, 1, math.pi + 0.2), (-1, 0.2, math.asin(1 / 9) - 0.2)),
+    ],
+)
+def test_lane_state_on_a_straight_road_either_way(pose, state):
+    sensor = LaneSensor(Config(), RoadMap.with_width(np.array([[(0, 0), (100, 0)]], float), 8))
+    np.testing.assert_allclose(sensor(Pose(*pose)).ravel() * (2.1, 0.5, 0.75), state, atol=1e-5)
+    assert sensor(Pose(50, 20, 0)) is None

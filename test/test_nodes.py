@@ -54,5 +54,5 @@ def test_decisions_reach_the_airsim_bridge_and_new_weights_take_over(processes, 
     probe.node.create_timer(0.05, tick)
     for action, speed, expected in [(4, 0.0, (1, 1, 0)), (1, 20.0, (-0.5, 0, 1))]:
         state.twist.twist.linear.x = speed
-        weights.publish(blob_message(encode_weights(constant_policy(action), Brief(action))))
+        weights.publish(blob_message(encode_weights(constant_policy(action), Brief(action), "")))
         wait_until(lambda e=expected: e in [(m.steering, m.throttle, m.brake) for _, m in heard])

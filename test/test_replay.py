@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,11 +8,14 @@ from samples import TINY, episode
 
 from dqn_driver.config import Config
 from dqn_driver.learning.replay import Replay
-from dqn_driver.learning.steps import step_dtype
+from dqn_driver.learning.shaping import Rewards
 from dqn_driver.task.referee import Ending
 
 CONFIG = Config(**TINY)
-DTYPE = step_dtype(CONFIG)
+
+
+def replay_of(capacity, depth=2):
+    return Replay(replace(CONFIG, replay_capacity=capacity, stack_depth=depth))
 
 
 @pytest.mark.parametrize(
@@ -18,8 +23,8 @@ DTYPE = step_dtype(CONFIG)
     [(Ending.TIME_LIMIT, [0.25, 0.25, 0.5]), (Ending.COLLISION, [0.25, 0, 0])],
 )
 def test_two_step_returns_by_hand(ending, discounts):
-    replay = Replay(10, DTYPE, 2)
-    replay.add(episode(CONFIG, 4, ending), np.array([99, 1, 2, 4]), np.array([10, 20, 40, 99]))
+    replay = replay_of(10)
+    replay.add(episode(CONFIG, 4, ending), Rewards([99, 1, 2, 4], [10, 20, 40, 99], 0))
     batch = replay.batch(np.arange(3), n_steps=2, gamma=0.5)
     assert batch.returns.tolist() == [11 + 22 / 2, 22 + 44 / 2, 44]
     assert batch.discounts.tolist() == discounts
@@ -35,7 +40,7 @@ EVENTS = st.tuples(st.sampled_from("ab"), st.sampled_from([*["go"] * 6, "gap", "
     st.integers(1, 4),
 )
 def test_replay_agrees_with_a_naive_model(events, capacity, depth, n_steps):
-    replay, chains, open_chain = Replay(capacity, DTYPE, depth), [], {}
+    replay, chains, open_chain = replay_of(capacity, depth), [], {}
     place = {"a": (0, 0), "b": (0, 0)}
     endings = [{"crash": Ending.COLLISION, "limit": Ending.TIME_LIMIT}.get(e, 0) for _, e in events]
     for serial, (source, event) in enumerate(events):
@@ -43,7 +48,7 @@ def test_replay_agrees_with_a_naive_model(events, capacity, depth, n_steps):
         index += event == "gap"
         step = episode(CONFIG, 1, endings[serial], number)
         step["step"], step["frame"], step["action"] = index, serial, serial
-        replay.add(step, np.array([serial]), np.zeros(1), source)
+        replay.add(step, Rewards(serial, 0, 0), source)
         chain = open_chain.pop(source, None)
         if chain is None or event == "gap" or chain[-1] <= serial - capacity:
             chains.append(chain := [])
@@ -69,6 +74,7 @@ def test_replay_agrees_with_a_naive_model(events, capacity, depth, n_steps):
                     stack(chain, i + len(later)),
                 )
     assert expected or not replay.can_sample
+    assert sorted(replay["action"][replay.completed_since(0)]) == sorted(expected)
     if replay.can_sample:
         batch = replay.batch(replay.draw(1000, np.random.default_rng(0)), n_steps, 0.5)
         columns = (
@@ -82,8 +88,8 @@ def test_replay_agrees_with_a_naive_model(events, capacity, depth, n_steps):
 
 
 def test_surprising_steps_are_drawn_more_often():
-    replay = Replay(100, DTYPE, 2)
-    replay.add(episode(CONFIG, 100), np.zeros(100), np.zeros(100))
+    replay = replay_of(100)
+    replay.add(episode(CONFIG, 100), Rewards(0, 0, 0))
     replay["surprise"][:] = 0
     replay["surprise"][:10] = 1
     rng = np.random.default_rng(0)

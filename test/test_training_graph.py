@@ -1,13 +1,14 @@
 """The whole graph, in real processes."""
 
-import csv
 import json
 import os
+import re
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
-from processes import is_alive, wait_until
+from processes import episodes, is_alive, summary, wait_until
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from dqn_driver.learning.checkpoint import load_checkpoint
@@ -16,25 +17,16 @@ from dqn_driver.policy.file import Policy
 ENDLESS = ("train", "run_dir:=run", "validation_interval:=0")
 
 
-def summary(run):
-    return json.loads((run / "summary.json").read_text())
-
-
-def episodes(run):
-    log = run / "episodes.csv"
-    return list(csv.DictReader(log.read_text().splitlines())) if log.exists() else []
-
-
 def test_the_graph_learns(processes, tmp_path):
     processes.driver(
         "train",
         "run_dir:=run",
-        "max_steps:=2500",
-        "validation_interval:=2500",
+        "max_steps:=1500",
+        "validation_interval:=1500",
         "validation_episodes:=3",
     ).succeeds()
     result = summary(tmp_path / "run")
-    assert (result["steps"], result["transitions_lost"]) == (2500, 0)
+    assert (result["steps"], result["transitions_lost"]) == (1500, 0)
     assert 0 < result["train_seconds"] < result["wall_seconds"]
     score = processes.driver("evaluate", "run/policy.safetensors", "--episodes", 20, "--json")
     figures = json.loads(score.succeeds())
@@ -93,7 +85,13 @@ def test_a_dead_node_is_named_and_ends_the_run(processes, tmp_path):
     run = processes.driver(*ENDLESS)
     wait_until(lambda: episodes(tmp_path / "run"))
     nodes = run.children()
-    run.node("camera").kill()
+    camera = run.node("camera")
+    shared = [
+        m.path for m in camera.memory_maps() if re.fullmatch(r"/dev/shm/fastrtps_\w{16}", m.path)
+    ]
+    camera.kill()
     assert "the camera node stopped: it was killed by SIGKILL" in run.fails()
     assert not any(map(is_alive, nodes))
     assert summary(tmp_path / "run")["steps"] > 0
+    assert shared
+    assert not any(Path(path).exists() for path in shared)

@@ -11,6 +11,8 @@ from dqn_driver.running.process import tune_process
 # Each command's module, and what it does.
 COMMANDS = {
     "train": ("graphs", "Train a policy; takes name:=value arguments."),
+    "trainer": ("graphs", "Train from actors that start elsewhere; takes name:=value arguments."),
+    "actor": ("graphs", "Drive a car for such a trainer; takes name:=value arguments."),
     "drive": ("graphs", "Drive with a trained policy; takes name:=value arguments."),
     "replay": ("graphs", "Replay a bag through a policy; takes name:=value arguments."),
     "report": ("report", "Write an HTML page about one run, or comparing several."),

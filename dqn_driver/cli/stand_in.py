@@ -2,7 +2,7 @@
 
 import argparse
 import math
-import os
+import re
 
 from dqn_driver.cli.assignments import add_assignments, assignments_of
 from dqn_driver.config.loading import read_arguments
@@ -10,7 +10,6 @@ from dqn_driver.errors import UserError
 from dqn_driver.nodes.stand_in import StandInBridge
 from dqn_driver.nodes.tool_node import tool_node
 from dqn_driver.reporting.progress import say
-from dqn_driver.running.graph import THIS_HOST_ONLY
 from dqn_driver.running.process import StopSignal
 from dqn_driver.running.resolving import resolve
 from dqn_driver.vehicles.airsim.forks import FORKS
@@ -30,6 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="seconds by which images are late (default: 0.05 0.15)",
     )
     add("--empty-frames", type=float, default=0.01, metavar="SHARE", help="default: %(default)s")
+    add("--name", default="airsim_node", help="the bridge's node name (default: %(default)s)")
     add("--enu", action="store_true", help="as the bridge's coordinate_system_enu")
     add("--no-rpc", action="store_true", help="serve no RPC")
     add("--no-api-control", action="store_true", help="as Cosys-AirSim's bridge by default")
@@ -40,8 +40,9 @@ def run(arguments: argparse.Namespace) -> None:
     if not (0 < arguments.rate <= 100 and 0 <= arguments.delay[0] <= arguments.delay[1] <= 10):
         raise UserError("--rate must be above 0 and at most 100, and --delay 0 <= MIN <= MAX <= 10")
     config, stop = resolve(read_arguments(assignments_of(arguments))), StopSignal()
-    os.environ.update(THIS_HOST_ONLY)
-    with tool_node("airsim_node") as node:
+    if not re.fullmatch(r"[A-Za-z_]\w*", arguments.name, re.ASCII):
+        raise UserError(f"--name {arguments.name!r} is not a valid ROS name")
+    with tool_node(arguments.name, this_host_only=True) as node:
         StandInBridge(node, config, arguments)
         say(f"Standing in for {arguments.fork}, on the map {config.map}. Ctrl-C ends it.")
         node.spin_until(lambda: stop.received, math.inf)

@@ -3,11 +3,18 @@
 import math
 from dataclasses import dataclass
 
-from dqn_driver.config.learning import LearnerSettings, ShapingSettings, ValidationSettings
+from dqn_driver.config.learning import (
+    ExplorationSettings,
+    FamilySettings,
+    LearnerSettings,
+    ShapingSettings,
+    ValidationSettings,
+)
 from dqn_driver.config.policy import PolicySettings
 from dqn_driver.config.run import (
     AirSimSettings,
     BagSettings,
+    FleetSettings,
     RunSettings,
     SafetySettings,
     WiringSettings,
@@ -19,6 +26,8 @@ from dqn_driver.config.task import ChassisSettings, MapSettings, SimulatorSettin
 class Config(
     ValidationSettings,
     ShapingSettings,
+    ExplorationSettings,
+    FamilySettings,
     LearnerSettings,
     PolicySettings,
     SimulatorSettings,
@@ -29,6 +38,7 @@ class Config(
     AirSimSettings,
     SafetySettings,
     WiringSettings,
+    FleetSettings,
     RunSettings,
 ):
     """Every parameter, in one flat namespace."""
@@ -61,7 +71,7 @@ class Config(
 
     @property
     def needs_speed(self) -> bool:
-        return self.has_pedals or self.speed_input
+        return self.has_pedals or self.speed_input or self.observation == "lane"
 
     @property
     def watches_odometry(self) -> bool:

@@ -47,6 +47,12 @@ def as_text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def as_json(settings: object) -> dict[str, Any]:
+    """A dataclass's values as they come back from JSON, so that the two can be compared."""
+    values = dataclasses.asdict(settings)  # type: ignore[call-overload]
+    return {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()}
+
+
 def parse_values(section: type, raw: Mapping[str, object]) -> dict[str, Any]:
     """Checks names, types and ranges against the dataclass `section`."""
     fields = {field.name: field for field in dataclasses.fields(section)}

@@ -6,12 +6,18 @@ from dqn_driver.config.fields import setting
 from dqn_driver.errors import UserError
 
 MAX_IMAGE_SIDE = 8192
+LANE_SIZE = 3
 
 
 @dataclass(frozen=True)
 class CameraSettings:
     """Camera and preprocessing"""
 
+    observation: str = setting(
+        "camera",
+        "What the policy sees; `lane` is the car's place on the map's roads.",
+        choices=("camera", "lane"),
+    )
     period: float = setting(0.1, "Seconds from one decision to the next.", 0.01, 2)
     camera_width: int = setting(256, "Image width that the crop refers to.", 8, MAX_IMAGE_SIDE)
     camera_height: int = setting(144, "Image height that the crop refers to.", 8, MAX_IMAGE_SIDE)
@@ -24,7 +30,7 @@ class CameraSettings:
     colour: str = setting("rgb", "Colours that the network sees.", choices=("grey", "rgb"))
     stack_depth: int = setting(4, "Frames that the network sees at once.", 1, 16)
     vector_size: int = setting(
-        0, "If not 0, frames are vectors this long; set from `gym_env`.", 0, 4096
+        0, "If not 0, frames are vectors this long; set by the observation.", 0, 4096
     )
 
     @property
@@ -48,6 +54,13 @@ class ActionSettings:
     target_speed: float = setting(9.0, "Speed that throttle and brake hold, in m/s.", 0.05, 60)
     sprint_speed: float = setting(
         0.0, "If not 0, a second speed that the network may choose.", 0, 60
+    )
+    continuous: bool = setting(False, "Act anywhere between the actions; set by `algorithm`.")
+    action_mask: tuple[int, ...] = setting(
+        (1,), "For each action, 1 if it is allowed; a single 1 allows all.", 0, 1
+    )
+    max_steering_step: float = setting(
+        0.0, "If not 0, allows only steering within this of the last.", 0, 2
     )
     pedal_rule: str = setting(
         "proportional", "How that speed is held.", choices=("proportional", "on_off")
@@ -78,7 +91,31 @@ class NetworkSettings:
 
 
 @dataclass(frozen=True)
-class PolicySettings(NetworkSettings, ActionSettings, CameraSettings):
+class ModelSettings:
+    """Model"""
+
+    model: str = setting(
+        "network",
+        "What maps an observation to values; set by `algorithm`.",
+        choices=("network", "tiles", "radial", "trees"),
+    )
+    head: str = setting(
+        "values",
+        "What a network gives for each action; set by `algorithm`.",
+        choices=("values", "votes", "particles", "gaussian", "logits"),
+    )
+    heads: int = setting(10, "Votes or particles for each action.", 2, 100)
+    memory_units: int = setting(0, "Width of the LSTM, with `ppo`.", 0, 512)
+    cells: tuple[int, ...] = setting(
+        (8,), "Cells or radial centres along each number of a vector, or along all.", 1, 100_000
+    )
+    tilings: int = setting(1, "Offset grids of those cells; 1 is a plain table.", 1, 64)
+    trees: int = setting(8, "Trees for each action.", 1, 500)
+    tree_depth: int = setting(7, "Levels of each tree.", 1, 14)
+
+
+@dataclass(frozen=True)
+class PolicySettings(ModelSettings, NetworkSettings, ActionSettings, CameraSettings):
     def __post_init__(self) -> None:
         if self.crop_top + self.crop_rows > self.camera_height:
             raise UserError("crop_top + crop_rows must not exceed camera_height")
@@ -88,3 +125,5 @@ class PolicySettings(NetworkSettings, ActionSettings, CameraSettings):
             raise UserError(f"action_values must come in rows of {self.action_size}")
         if not len(self.conv_channels) == len(self.conv_kernels) == len(self.conv_strides):
             raise UserError("conv_channels, conv_kernels and conv_strides must be equally long")
+        if self.max_steering_step and (self.action_size or not self.command_history):
+            raise UserError("max_steering_step needs a car, and a command_history of at least 1")

@@ -38,6 +38,16 @@ class RunSettings:
 
 
 @dataclass(frozen=True)
+class FleetSettings:
+    """Several cars"""
+
+    actors: int = setting(1, "Cars that this launch starts.", 1, 64)
+    network: bool = setting(False, "Let a trainer and its actors meet beyond this host.")
+    run_id: str = setting("", "The run's identity; an actor given one joins no other run.")
+    trainer_namespace: str = setting("", "Where a shared trainer is; each launch file sets it.")
+
+
+@dataclass(frozen=True)
 class WiringSettings:
     """Wiring"""
 
@@ -70,6 +80,9 @@ class SafetySettings:
         0,
         1000,
     )
+    uncertainty_limit: float = setting(
+        0.0, "If not 0, slow down in proportion when an ensemble is less sure than this.", 0, 1e6
+    )
     require_odometry: bool = setting(
         False, "Stop without odometry, even if commands are speeds; `odom_topic:=` turns it on."
     )
@@ -82,7 +95,9 @@ class AirSimSettings:
     airsim_vehicle: str = setting("", "Which car, if the bridge has several.")
     airsim_camera: str = setting("", "Which camera, if the car has several.")
     reset_service: str = setting("/airsim_node/reset", "The bridge's reset service.")
-    connect_seconds: float = setting(30.0, "How long to look for the bridge at start.", 0, 1e6)
+    connect_seconds: float = setting(
+        30.0, "How long to look for the bridge, or the trainer.", 0, 1e6
+    )
     rpc_host: str = setting("127.0.0.1", "The simulator's address, for teleports and collisions.")
     rpc_port: int = setting(41451, "Its RPC port.", 1, 65535)
     rpc_timeout: float = setting(3.0, "Seconds allowed for each call.", 0.05, 600)

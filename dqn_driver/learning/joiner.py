@@ -1,4 +1,4 @@
-"""Pairing each frame with its decision and its outcome, by stamp, and accounting for gaps."""
+"""Pairing each frame with its decision and its outcome, by stamp."""
 
 from typing import Any
 
@@ -42,18 +42,3 @@ def drop_before(waiting: dict[int, Any], stamp: int) -> int:
         del waiting[first]
         count += 1
     return count
-
-
-class GapCounter:
-    """Follows each source's serial numbers."""
-
-    def __init__(self) -> None:
-        self.lost = 0
-        self._expected: dict[str, int] = {}
-
-    def admit(self, source: str, first: int, steps: np.ndarray) -> np.ndarray:
-        """The steps not seen before, from a batch whose first has the serial number `first`."""
-        expected = self._expected.get(source, first)
-        self.lost += max(0, first - expected)
-        self._expected[source] = max(expected, first + len(steps))
-        return steps[max(0, expected - first) :]

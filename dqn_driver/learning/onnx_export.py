@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from dqn_driver.errors import UserError
-from dqn_driver.learning.network import QNetwork
+from dqn_driver.learners.network import QNetwork, load_arrays
 from dqn_driver.policy.architecture import Architecture
 from dqn_driver.policy.file import POLICY, Policy
 from dqn_driver.policy.loading import from_onnx
@@ -22,15 +22,20 @@ class _OneObservation(nn.Module):
     def __init__(self, policy: Policy) -> None:
         super().__init__()
         self.network = QNetwork(Architecture(policy.settings))
-        self.network.load_arrays(policy.weights)
+        load_arrays(self.network, policy.weights)
 
     def forward(self, frames: Tensor, state: Tensor) -> Tensor:
-        return self.network(frames[None], state[None])[0]
+        network = self.network
+        thought = network.think(network.see(frames[None], state[None]))
+        if not network.settings.memory_units:
+            return network.answer(thought).flatten()
+        thought, memory = network.recall(thought, state[None, network.architecture.inputs :])
+        return torch.cat([network.answer(thought).flatten(), memory[0]])
 
 
 @torch.no_grad()
 def to_onnx(policy: Policy) -> tuple[bytes, float]:
-    """The file, and its largest difference from torch as a share of the Q-values' size."""
+    """The file, and its largest difference from torch as a share of the outputs' size."""
     settings, module, rng = (
         policy.settings,
         _OneObservation(policy).eval(),

@@ -1,51 +1,67 @@
 """Replay memory: a ring of steps, each frame stored once, linked into episodes."""
 
-from dqn_driver.learning.shaping import Rewards
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from dqn_driver.config import Config
+from dqn_driver.learning.shaping import Rewards
+from dqn_driver.learning.steps import step_dtype
 from dqn_driver.payload import Arrays
+from dqn_driver.policy.actor import Stage
+from dqn_driver.task.controls import ActionTable
 from dqn_driver.task.referee import Ending
 
 NO_STEP = -1
 SURPRISE_OF_NEW_STEPS = 3.0
 LEAST_SURPRISE = 0.05
 CANDIDATES_PER_DRAW = 8
+T = TypeVar("T")
 
 
-class Batch(NamedTuple):
-    """Transitions of up to n steps. `discounts` is 0 after a true ending."""
+@dataclass
+class Batch(Generic[T]):
+    """Transitions of up to n steps, as arrays or tensors. `discounts` is 0 after a true ending."""
 
-    frames: np.ndarray
-    states: np.ndarray
-    actions: np.ndarray
-    returns: np.ndarray
-    discounts: np.ndarray
-    next_frames: np.ndarray
-    next_states: np.ndarray
-    alternatives: np.ndarray
+    frames: T
+    states: T
+    actions: T
+    commands: T
+    alternatives: T
+    taught: T
+    returns: T
+    discounts: T
+    next_frames: T
+    next_states: T
+    slots: T
 
 
-def bytes_per_step(dtype: np.dtype[Any], stack_depth: int) -> int:
-    return dtype.itemsize + 8 * stack_depth + 8 + 3 * 4
+def record_dtype(config: Config) -> np.dtype[Any]:
+    """A step, and what the memory keeps beside it."""
+    return np.dtype(
+        [
+            *step_dtype(config).descr,
+            *((name, "<f4") for name in ("arrival_reward", "action_reward", "surprise")),
+            ("alternatives", "<f4", (len(ActionTable(config)),)),
+            ("stack", "<i8", (config.stack_depth,)),
+            ("predecessor", "<i8"),
+            ("successor", "<i8"),
+        ]
+    )
 
 
 class Replay:
     """Steps are known by serial number, which also tells whether one has been overwritten."""
 
-    def __init__(self, capacity: int, dtype: np.dtype[Any], stack_depth: int, actions: int) -> None:
-        self.capacity = capacity
+    def __init__(self, config: Config) -> None:
+        self.capacity = config.replay_capacity
         self.added = 0
+        dtype = record_dtype(config)
         self._columns = {
-            name: np.zeros((capacity, *dtype[name].shape), dtype[name].base)
+            name: np.zeros((self.capacity, *dtype[name].shape), dtype[name].base)
             for name in dtype.names or ()
         }
-        for name in ("arrival_reward", "action_reward", "surprise"):
-            self._columns[name] = np.zeros(capacity, np.float32)
-        self._columns["alternatives"] = np.zeros((capacity, actions), np.float32)
-        self._columns["stack"] = np.zeros((capacity, stack_depth), np.int64)
-        self._columns["successor"] = np.zeros(capacity, np.int64)
         # Each source's latest step: its serial number, episode and step number.
         self._latest: dict[str, tuple[int, int, int]] = {}
         self._newest_start = NO_STEP
@@ -72,8 +88,8 @@ class Replay:
                 stacks[slot, -1] = successors[previous % self.capacity] = serial
                 self._newest_start = previous
             else:
-                stacks[slot] = serial
-            successors[slot] = NO_STEP
+                stacks[slot], previous = serial, NO_STEP
+            self["predecessor"][slot], successors[slot] = previous, NO_STEP
             if ending == Ending.NONE:
                 self._latest[source] = (serial, episode, step)
         slots = np.arange(self.added, self.added + len(steps)) % self.capacity
@@ -101,7 +117,16 @@ class Replay:
         winners = np.argpartition(rng.exponential(size=len(pool)) / weights, count)[:count]
         return rng.permutation(pool[winners])
 
-    def batch(self, slots: np.ndarray, n_steps: int, gamma: float) -> Batch:
+    def completed_since(self, serial: int) -> np.ndarray:
+        """Slots that start the transitions which ended at `serial` or later, in that order."""
+        ends = np.arange(max(serial, self.added - len(self)), self.added)
+        starts = self["predecessor"][ends % self.capacity]
+        return starts[self._usable(starts)] % self.capacity
+
+    def following(self, slots: np.ndarray) -> np.ndarray:
+        return self["successor"][slots] % self.capacity
+
+    def batch(self, slots: np.ndarray, n_steps: int, gamma: float) -> Batch[np.ndarray]:
         """Sums `n_steps` rewards, or as many as the episode has so far."""
         returns, discounts = np.zeros(len(slots), np.float32), np.ones(len(slots), np.float32)
         last = slots
@@ -113,8 +138,19 @@ class Replay:
             returns += goes_on * discounts * (rewards + self["arrival_reward"][last])
             discounts[goes_on] *= gamma
         discounts[self["ending"][last] > Ending.TIME_LIMIT] = 0
-        seen = (self._frames(slots), self["state"][slots], self["action"][slots].astype(np.int64))
-        return Batch(*seen, returns, discounts, self._frames(last), self["state"][last], self["alternatives"][slots])
+        return Batch(
+            frames=self._frames(slots),
+            states=self["state"][slots],
+            actions=self["action"][slots].astype(np.int64),
+            commands=self["command"][slots],
+            alternatives=self["alternatives"][slots],
+            taught=(self["stage"][slots] == Stage.SUPERVISED) & ~self["explored"][slots],
+            returns=returns,
+            discounts=discounts,
+            next_frames=self._frames(last),
+            next_states=self["state"][last],
+            slots=slots,
+        )
 
     def get_state(self) -> Arrays:
         counters = np.array([self.added, self._newest_start])

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,12 @@ import numpy as np
 from dqn_driver.config import Config
 from dqn_driver.config.loading import config_text
 from dqn_driver.files import write_atomically
-from dqn_driver.learning.checkpoint import load_checkpoint, save_checkpoint
-from dqn_driver.learning.joiner import GapCounter
+from dqn_driver.learning.checkpoint import CHECKPOINT, load_checkpoint, save_checkpoint
+from dqn_driver.learning.judge import Judge
 from dqn_driver.learning.lessons import Recorded, study
-from dqn_driver.learning.steps import decode_steps
+from dqn_driver.learning.roster import Roster
 from dqn_driver.learning.training import Training
-from dqn_driver.learning.validation import LiveValidation, SimulatorValidation, Verdict
-from dqn_driver.policy.file import Policy
+from dqn_driver.learning.validation import Verdict
 from dqn_driver.policy.weights import encode_weights
 from dqn_driver.reporting.episode_log import EpisodeLog
 from dqn_driver.reporting.progress import Progress
@@ -26,6 +26,8 @@ from dqn_driver.running.session import command_start
 # With no step for this long the vehicle has gone away, and what has been learnt is saved.
 OUTAGE_SECONDS = 3.0
 PLOT_EVERY = 100
+# Actors may hold versions from after the checkpoint, which must not be taken for new ones.
+VERSIONS_SKIPPED_ON_RESUME = 10**6
 
 
 class TrainingRun:
@@ -34,36 +36,32 @@ class TrainingRun:
     ) -> None:
         self._config, self._publish, self._interrupted = config, publish, interrupted
         self._started = command_start()
-        self._training = Training(config)
-        self._validation = (
-            SimulatorValidation(config, interrupted) if config.lockstep else LiveValidation(config)
-        )
-        self._gaps = GapCounter()
+        self._training, self.roster = Training(config), Roster(config)
         self._validations: list[dict[str, float]] = []
-        self._next_episode = 0
+        self._next_episode, self._earlier_validating = 0, 0.0
         self._directory = directory = RunDirectory(config.run_dir)
         directory.claim(config.resume)
+        directory.tidy()
         episodes = self._restore() if directory.checkpoint.exists() else 0
         write_atomically(directory.config, config_text(config))
-        directory.tidy_checkpoints()
-        self._best = (
-            Policy.load(directory.policy).notes.get("validation")
-            if directory.policy.exists()
-            else None
-        )
+        directory.checkpoint.parent.mkdir(exist_ok=True)
+        self._judge = Judge(self._training, directory.policy, interrupted)
         steps = self._training.steps
-        self._log = EpisodeLog(directory, episodes, steps)
+        self._log = EpisodeLog(directory, episodes, steps, config.stop_window)
         self._progress = Progress(directory, steps, config.max_steps)
-        self._published_at = self._validated_at = steps
         self._checkpointed = self._stepped = time.monotonic()
-        self._has_skill = bool(self._best and self._best["passed"])
 
     @property
-    def finished(self) -> bool:
-        if self._config.offline:
-            return self._training.has_studied
-        out_of_steps = self._training.steps >= self._config.max_steps
-        return out_of_steps or (self._has_skill and self._config.stop_on_skill)
+    def stopped_by(self) -> str:
+        """Empty while the run goes on."""
+        config = self._config
+        if config.offline:
+            return "bags" if self._training.has_studied else ""
+        if self._judge.has_passed and config.stop_on_skill:
+            return "validation"
+        if self._log.has_full_window and (self._log.recent_return or 0) >= config.stop_return:
+            return "stop_return"
+        return "max_steps" if self._training.steps >= config.max_steps else ""
 
     def study(self, recorded: Recorded) -> None:
         """Learns from bags, until they are used up or the run is interrupted."""
@@ -77,58 +75,46 @@ class TrainingRun:
                 self._log.plot("bags", training.figures, training.updates)
             self._checkpoint_if_due()
 
-    def receive(self, data: bytes) -> None:
-        header, steps = decode_steps(data, self._training.dtype)
-        steps = self._gaps.admit(header["source"], header["first"], steps)
-        self.take(steps, header["source"])
-
-    def take(self, steps: np.ndarray, source: str) -> None:
-        training, config = self._training, self._config
+    def take(self, source: str, steps: np.ndarray) -> None:
+        training, config, judge = self._training, self._config, self._judge
         steps = steps[: config.max_steps - training.steps]
-        if self.finished or not len(steps):
+        if self.stopped_by or not len(steps):
             return
+        stage = self._stage()
         rewards = training.remember(steps, source)
         self._next_episode = max(self._next_episode, int(steps["episode"].max()) + 1)
-        self._log.add(
-            steps,
-            rewards,
-            source,
-            training.steps,
-            {"epsilon": training.epsilon, **training.figures},
-        )
+        figures = {"epsilon": training.epsilon, **training.figures}
+        self._log.add(steps, rewards, source, training.steps, figures)
         while config.lockstep and training.owes_update:
             training.update()
-        if training.steps - self._published_at >= config.weights_interval:
+        self._publish_if_due(has_just_worked=True)
+        self._record(judge.watch(steps, source, is_last=bool(self.stopped_by)))
+        if not config.lockstep and stage != self._stage():
             self.publish_weights()
-        self._validate(steps)
-        self._progress.show(training.steps, self._log.recent_return, self._best)
+        self._publish_if_due(has_just_worked=True)
+        self._progress.show(training.steps, self._log.recent_return, judge.best)
         self._stepped = time.monotonic()
 
     def work(self) -> bool:
-        """Makes a checkpoint if one is due, and one update if one is owed; returns whether so."""
+        """Does what is due, with one update at most; returns whether one was owed."""
+        self._publish_if_due(has_just_worked=False)
         self._checkpoint_if_due()
         if owed := self._training.owes_update:
             self._training.update()
         return owed
 
     def publish_weights(self) -> None:
-        self._published_at = self._training.steps
-        self._publish(
-            encode_weights(
-                self._training.policy(), self._training.next_brief(self._validation.under_way)
-            )
-        )
+        training = self._training
+        policy, brief = training.policy(), training.next_brief(self._judge.validation.under_way)
+        self._publish(encode_weights(policy, brief, self._config.run_id))
+        self.roster.note_publication()
 
     def close(self) -> None:
-        if self._training.has_diverged:
-            self._log.close()
-            return
-        if verdict := self._validation.so_far(self._training):
-            self._keep(verdict)
-        if self._best is None:
-            self._training.policy().save(self._directory.policy)
-        self._checkpoint()
-        self._log.close()
+        with closing(self._log):
+            if self._training.has_diverged:
+                return
+            self._record(self._judge.conclude())
+            self._checkpoint()
         self._progress.close(self._summary())
         # Imported here, since Matplotlib would add to every run's start-up.
         from dqn_driver.reporting.report import report_page
@@ -136,49 +122,38 @@ class TrainingRun:
 
         write_atomically(self._directory.report, report_page([StoredRun(self._directory.path)]))
 
-    def _validate(self, steps: np.ndarray) -> None:
-        training, validation, interval = (
-            self._training,
-            self._validation,
-            self._config.validation_interval,
-        )
-        verdict = validation.watch(steps, training)
-        due = training.steps - self._validated_at >= interval or self.finished
-        if interval and due and not (verdict or validation.under_way):
-            verdict = validation.begin(training)
-        if verdict:
-            self._validated_at = training.steps
-            self._keep(verdict)
+    def _stage(self) -> tuple[bool, bool]:
+        return self._training.is_supervised, self._judge.validation.under_way
 
-    def _keep(self, verdict: Verdict) -> None:
-        figures = verdict.figures()
-        self._has_skill |= verdict.passed
-        if self._best is None or (verdict.passed, figures["rank"]) > (
-            self._best["passed"],
-            self._best["rank"],
-        ):
-            self._best = verdict.policy.notes["validation"] = figures
-            verdict.policy.save(self._directory.policy)
-        when = {"steps": verdict.policy.notes["steps"], "train_seconds": self._seconds()[1]}
-        self._validations.append(when | figures)
-        self._log.plot("validation", verdict.score.summary(), self._training.steps)
+    def _publish_if_due(self, has_just_worked: bool) -> None:
+        if self.roster.weights_are_due(self._training.weights_version, has_just_worked):
+            self.publish_weights()
+
+    def _record(self, verdict: Verdict | None) -> None:
+        if verdict:
+            when = {"steps": verdict.policy.notes["steps"], "train_seconds": self._seconds()[1]}
+            self._validations.append(when | verdict.figures())
+            self._log.plot("validation", verdict.score.summary(), self._training.steps)
 
     def _seconds(self) -> tuple[float, float]:
         wall = time.monotonic() - self._started
-        return wall, wall - self._validation.seconds
+        return wall, wall - self._earlier_validating - self._judge.validation.seconds
 
     def _summary(self) -> dict[str, Any]:
         wall, train = self._seconds()
         return {
-            "skill_reached": self._has_skill,
+            "skill_reached": self._judge.has_passed,
+            "stopped_by": self.stopped_by,
             "steps": self._training.steps,
+            "taught_steps": self._training.taught_steps,
             "recorded_steps": self._training.recorded_steps,
             "updates": self._training.updates,
             "episodes": self._log.count,
-            "transitions_lost": self._gaps.lost,
+            "transitions_lost": self.roster.lost,
+            "steps_sent": self.roster.expected,
             "wall_seconds": wall,
             "train_seconds": train,
-            "best_validation": self._best,
+            "best_validation": self._judge.best,
             "validations": self._validations,
         }
 
@@ -200,10 +175,16 @@ class TrainingRun:
     def _restore(self) -> int:
         """Returns the number of episodes that the checkpoint had logged."""
         header, arrays = load_checkpoint(self._directory.checkpoint)
-        self._training.set_state(header, arrays)
-        summary = header["summary"]
-        self._next_episode, self._validations = header["next_episode"], summary["validations"]
-        self._gaps.lost = summary["transitions_lost"]
-        self._started -= summary["wall_seconds"]
-        self._validation.seconds = summary["wall_seconds"] - summary["train_seconds"]
+        try:
+            self._training.set_state(header, arrays)
+            summary = header["summary"]
+            self._next_episode, self._validations = header["next_episode"], summary["validations"]
+            self.roster.lost = summary["transitions_lost"]
+            self.roster.expected = summary["steps_sent"]
+            self._started -= summary["wall_seconds"]
+            self._earlier_validating = summary["wall_seconds"] - summary["train_seconds"]
+        except (KeyError, TypeError, ValueError, RuntimeError) as error:
+            cause = f"it does not fit config.yaml: {str(error).splitlines()[0]}"
+            raise CHECKPOINT.damaged(str(self._directory.checkpoint), cause) from error
+        self._training.weights_version += VERSIONS_SKIPPED_ON_RESUME
         return int(summary["episodes"])

@@ -37,7 +37,7 @@ class Rewards(NamedTuple):
 class Shaper:
     def __init__(self, config: Config, roads: RoadMap | None = None) -> None:
         self._config = config
-        actions = ActionTable(config)
+        self._actions = actions = ActionTable(config)
         self._steering, self._speeds = np.array(actions.steering), np.array(actions.speeds)
         self._line = (
             driving_line(roads or load_map(config), config.guide_radius)
@@ -50,14 +50,22 @@ class Shaper:
         crashed = steps["ending"] > Ending.TIME_LIMIT
         arrival = config.task_weight * steps["reward"] - config.crash_penalty * crashed
         if self._line is None:
-            return Rewards(arrival, np.zeros(count), np.zeros((count, len(self._steering))))
+            return self._clipped(arrival, np.zeros((count, 1 + len(self._steering))))
         steering = np.column_stack([steps["steering"], np.tile(self._steering, (count, 1))])
         guide = self._for_steering(self._line, steps[:, None], steering)
-        if config.sprint_speed:
-            speeds = np.column_stack(
-                [self._speeds[steps["action"]], np.tile(self._speeds, (count, 1))]
+        if config.sprint_speed > config.target_speed:
+            taken = (
+                self._actions.rows_of(steps["command"])[:, 1]
+                if config.continuous
+                else self._speeds[steps["action"]]
             )
+            speeds = np.column_stack([taken, np.tile(self._speeds, (count, 1))])
             guide += self._for_progress(self._line, steps[:, None], speeds)
+        return self._clipped(arrival, guide)
+
+    def _clipped(self, arrival: np.ndarray, guide: np.ndarray) -> Rewards:
+        if limit := self._config.reward_clip:
+            arrival, guide = arrival.clip(-limit, limit), guide.clip(-limit, limit)
         return Rewards(arrival, guide[:, 0], guide[:, 1:] - guide[:, :1])
 
     def _for_steering(self, line: RoadMap, steps: np.ndarray, steering: np.ndarray) -> np.ndarray:

@@ -4,19 +4,24 @@ A step is one frame, with the action chosen on it and the outcome that led to it
 steps of an episode make a transition, so each frame is sent and stored once.
 """
 
-from dataclasses import asdict
-from typing import Any
+import re
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from dqn_driver.config.fields import extract
+from dqn_driver.config.fields import as_json, extract
 from dqn_driver.config.policy import ActionSettings, CameraSettings, PolicySettings
-from dqn_driver.payload import Format
-from dqn_driver.policy.actor import Decision
+from dqn_driver.errors import UserError
+from dqn_driver.payload import Arrays, Format
+from dqn_driver.policy.actor import Decision, Stage
 from dqn_driver.policy.architecture import Architecture
-from dqn_driver.task.referee import Outcome
+from dqn_driver.task.controls import ActionTable
+from dqn_driver.task.referee import Ending, Outcome
 
 STEPS = Format("batch of steps", 1)
+MESSAGE = "a transitions message"
+MAX_MESSAGE_BYTES = 128 * 2**20
+SOURCE_NAME = re.compile(r"\w{1,32}", re.ASCII)
 _OUTCOME_FIELDS = [
     ("episode", "<i8"),
     ("step", "<i4"),
@@ -38,6 +43,8 @@ def step_dtype(settings: PolicySettings) -> np.dtype[Any]:
             ("explored", "?"),
             ("weights_version", "<i8"),
             ("steering", "<f4"),
+            ("stage", "u1"),
+            ("command", "<f4", (ActionTable(settings).command_size,)),
             ("state", "<f4", (Architecture(settings).state_size,)),
             ("frame", settings.frame_dtype, settings.frame_shape),
         ]
@@ -46,28 +53,64 @@ def step_dtype(settings: PolicySettings) -> np.dtype[Any]:
 
 def layout_of(settings: PolicySettings) -> dict[str, Any]:
     """The preprocessing and the action table, which are all that the steps are good for."""
-    layout = asdict(extract(CameraSettings, settings)) | asdict(extract(ActionSettings, settings))
-    return {name: list(v) if isinstance(v, tuple) else v for name, v in layout.items()}
+    return as_json(extract(CameraSettings, settings)) | as_json(extract(ActionSettings, settings))
 
 
 def step_record(outcome: Outcome, decision: Decision, frame: np.ndarray) -> tuple[object, ...]:
     chosen = (decision.action, decision.explored, decision.weights_version, decision.steering)
-    return (*vars(outcome).values(), *chosen, decision.state, frame)
+    return (
+        *vars(outcome).values(),
+        *chosen,
+        decision.stage,
+        decision.command,
+        decision.state,
+        frame,
+    )
 
 
 def outcome_of(step: np.void) -> Outcome:
     return Outcome(*(step[name].item() for name, _ in _OUTCOME_FIELDS))
 
 
-def encode_steps(steps: np.ndarray, header: dict[str, Any]) -> bytes:
-    return STEPS.encode(header, {name: steps[name] for name in steps.dtype.names or ()})
+class Origin(NamedTuple):
+    """Who sent a batch, and with what."""
+
+    source: str
+    first: int  # the serial number of the batch's first step
+    run_id: str
+    layout: dict[str, Any]
 
 
-def decode_steps(data: bytes, dtype: np.dtype[Any]) -> tuple[dict[str, Any], np.ndarray]:
-    header, columns = STEPS.decode(data, "a transitions message")
-    steps = np.zeros(np.size(columns.get("step", ())), dtype)
+def encode_steps(steps: np.ndarray, origin: Origin) -> bytes:
+    return STEPS.encode(origin._asdict(), {name: steps[name] for name in steps.dtype.names or ()})
+
+
+def open_steps(data: bytes) -> tuple[Origin, Arrays]:
+    if len(data) > MAX_MESSAGE_BYTES:
+        raise UserError(f"{MESSAGE} is larger than the limit of {MAX_MESSAGE_BYTES >> 20} MiB")
+    header, columns = STEPS.decode(data, MESSAGE)
+    values: Any = [header.get(name) for name in Origin._fields]
+    origin = Origin(*values)
+    typed = list(map(type, values)) == [str, int, str, dict]
+    if not (typed and 0 <= origin.first < 2**53 and SOURCE_NAME.fullmatch(origin.source)):
+        raise STEPS.damaged(MESSAGE, "its header is incomplete")
+    return origin, columns
+
+
+def steps_in(columns: Arrays, dtype: np.dtype[Any], actions: int) -> np.ndarray:
+    count = np.size(columns.get("step", ()))
     for name in dtype.names or ():
-        if name not in columns or columns[name].shape != steps[name].shape:
-            raise STEPS.damaged("a transitions message", f"its {name} does not fit this run")
+        column, kind = columns.get(name), dtype[name]
+        if column is None or (column.shape, column.dtype) != ((count, *kind.shape), kind.base):
+            raise STEPS.damaged(MESSAGE, f"its {name} does not fit this run")
+    steps = np.empty(count, dtype)
+    for name in dtype.names or ():
         steps[name] = columns[name]
-    return header, steps
+    floats = np.concatenate([c.ravel() for c in columns.values() if c.dtype.kind == "f"])
+    if not np.isfinite(floats).all():
+        raise UserError(f"{MESSAGE} holds a reward, a pose or an observation that is not finite")
+    ceilings = {"action": actions, "ending": len(Ending), "stage": len(Stage), "episode": 10**12}
+    for name, ceiling in ceilings.items():
+        if not all(0 <= value < ceiling for value in columns[name].tolist()):
+            raise STEPS.damaged(MESSAGE, f"its {name} is out of range")
+    return steps

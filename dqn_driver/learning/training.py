@@ -8,63 +8,70 @@ import numpy as np
 
 from dqn_driver.config import Config
 from dqn_driver.errors import UserError
-from dqn_driver.learning.dqn import DQN
-from dqn_driver.learning.learner import Learner, nest, part_of
+from dqn_driver.learners.interface import Figures, make_learner, nest, part_of
 from dqn_driver.learning.replay import Replay
 from dqn_driver.learning.shaping import Shaper
 from dqn_driver.learning.steps import step_dtype
 from dqn_driver.payload import Arrays
-from dqn_driver.policy.actor import Brief
+from dqn_driver.policy.actor import Brief, Stage
 from dqn_driver.policy.file import Policy
-from dqn_driver.task.controls import clamp, ActionTable
 
 COUNTERS = (
     "steps",
+    "taught_steps",
     "updates",
     "weights_version",
+    "episodes",
     "episodes_learnt",
     "steps_at_episode_end",
     "recorded_steps",
     "has_studied",
+    "largest_reward",
 )
+# Values this many times the most that the rewards could add up to have run away.
+RUNAWAY = 100
+LONGEST_HORIZON = 10_000
 
 
 class Training:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.dtype = step_dtype(config)
-        self.replay = Replay(config.replay_capacity, self.dtype, config.stack_depth, len(ActionTable(config)))
-        self.learner: Learner = DQN(
-            config, Policy.load(Path(config.policy)).weights if config.policy else None
-        )
-        self.steps = self.updates = self.weights_version = 0
-        self.episodes_learnt = self.steps_at_episode_end = 0
+        self.replay = Replay(config)
+        start = Policy.load(Path(config.policy)).weights if config.policy else None
+        self.learner = make_learner(config, start)
+        self.steps = self.taught_steps = self.updates = self.weights_version = 0
+        self.episodes = self.episodes_learnt = self.steps_at_episode_end = 0
         self.recorded_steps, self.has_studied = 0, False
-        self.figures: dict[str, float] = {}
+        self.largest_reward = max(abs(config.q_min), abs(config.q_max))
+        self.has_diverged = False
+        self.figures: Figures = {}
         self._shaper = Shaper(config)
         self._rng = np.random.default_rng(config.seed)
 
     @property
+    def is_supervised(self) -> bool:
+        return bool(self.config.teacher) and self.episodes < self.config.teacher_episodes
+
+    @property
     def epsilon(self) -> float:
         config = self.config
+        if self.is_supervised:  # a few slips show how to recover, but a human should feel none
+            return 0.0 if config.teacher == "human" else config.epsilon_end
         if config.epsilon_per_episode:
             fallen = config.epsilon_per_episode * self.episodes_learnt
             return max(config.epsilon_end, config.epsilon_start - fallen)
-        progress = clamp(
-            (self.steps + self.recorded_steps - config.prefill_steps) / config.epsilon_steps, 0, 1
-        )
-        return config.epsilon_start + progress * (config.epsilon_end - config.epsilon_start)
-
-    @property
-    def has_diverged(self) -> bool:
-        return not all(map(math.isfinite, self.figures.values()))
+        learnt = max(0, self.steps + self.recorded_steps - config.prefill_steps)
+        progress = learnt / config.epsilon_steps
+        left = max(0, 1 - progress) if config.epsilon_decay == "linear" else 0.01**progress
+        return config.epsilon_end + left * (config.epsilon_start - config.epsilon_end)
 
     @property
     def owes_update(self) -> bool:
-        steps = self.steps_at_episode_end if self.config.update_after_episode else self.steps
-        due = (
-            steps + self.recorded_steps - self.config.prefill_steps
-        ) * self.config.updates_per_step
+        config = self.config
+        steps = self.steps_at_episode_end if config.update_after_episode else self.steps
+        steps += self.recorded_steps - steps % config.update_interval
+        due = (steps - config.prefill_steps) * config.updates_per_step
         return self.updates + 1 <= due and self.replay.can_sample
 
     def remember(self, steps: np.ndarray, source: str = "") -> np.ndarray:
@@ -72,8 +79,10 @@ class Training:
         rewards = self._store(steps, source)
         for index in np.flatnonzero(steps["ending"]).tolist():
             self.steps_at_episode_end = self.steps + index + 1
+            self.episodes += 1
             self.episodes_learnt += self.steps_at_episode_end > self.config.prefill_steps
         self.steps += len(steps)
+        self.taught_steps += steps["stage"].tolist().count(Stage.SUPERVISED)
         return rewards
 
     def remember_recorded(self, steps: np.ndarray, source: str) -> None:
@@ -81,24 +90,28 @@ class Training:
         self.recorded_steps += len(steps)
 
     def update(self) -> None:
-        self.figures = self.learner.update(self.replay, self._rng)
+        self.figures |= self.learner.update(self.replay, self._rng, self.weights_version)
         self.updates += 1
-        if self.has_diverged:
-            raise UserError(
-                f"the loss is not finite at step {self.steps}; check the rewards, or lower "
-                "learning_rate. The last checkpoint and the best policy are kept"
-            )
+        if not all(map(math.isfinite, self.figures.values())):
+            raise self._diverged("its loss is not finite")
+        horizon = 1 / max(1 - self.config.gamma, 1 / LONGEST_HORIZON)
+        if abs(value := self.figures.get("mean_q", 0)) > RUNAWAY * self.largest_reward * horizon:
+            raise self._diverged(f"its values have run away to {value:.3g}")
 
     def policy(self) -> Policy:
-        return Policy(self.config, self.learner.weights(), {"steps": self.steps})
+        return Policy(self.config, self._finite(self.learner.weights()), {"steps": self.steps})
 
-    def next_brief(self, greedy: bool = False) -> Brief:
+    def next_brief(self, testing: bool = False) -> Brief:
         self.weights_version += 1
-        return Brief(self.weights_version, 0.0 if greedy else self.epsilon)
+        if testing:
+            return Brief(self.weights_version)
+        stage = Stage.SUPERVISED if self.is_supervised else Stage.LEARNING
+        return Brief(self.weights_version, self.epsilon, stage)
 
     def get_state(self) -> tuple[dict[str, Any], Arrays]:
         header = {name: getattr(self, name) for name in COUNTERS}
-        arrays = nest({"learner": self.learner.get_state(), "replay": self.replay.get_state()})
+        parts = {"learner": self._finite(self.learner.get_state())}
+        arrays = nest(parts | {"replay": self.replay.get_state()})
         return header | {"rng": self._rng.bit_generator.state}, arrays
 
     def set_state(self, header: dict[str, Any], arrays: Arrays) -> None:
@@ -110,4 +123,18 @@ class Training:
     def _store(self, steps: np.ndarray, source: str) -> np.ndarray:
         rewards = self._shaper(steps)
         self.replay.add(steps, rewards, source)
-        return rewards.arrival + rewards.action * (steps["ending"] == 0)
+        earned = rewards.arrival + rewards.action * (steps["ending"] == 0)
+        self.largest_reward = max(self.largest_reward, float(np.abs(earned).max()))
+        return earned
+
+    def _finite(self, arrays: Arrays) -> Arrays:
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise self._diverged("its weights are not finite")
+        return arrays
+
+    def _diverged(self, sign: str) -> UserError:
+        self.has_diverged = True
+        return UserError(
+            f"the learner has diverged at step {self.steps}: {sign}. The last checkpoint and the "
+            "best policy are kept; resume with a lower learning_rate"
+        )

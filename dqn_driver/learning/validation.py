@@ -27,12 +27,10 @@ class Verdict(NamedTuple):
 
 
 def standard_of(config: Config) -> Standard:
-    return Standard(
-        config.skill_completion,
-        config.skill_reward,
-        config.validation_episodes,
-        config.skill_return,
-    )
+    episodes, cleared = config.validation_episodes, config.stop_cleared
+    if cleared:
+        return Standard(cleared / episodes, 0.0, episodes, config.skill_return, cleared)
+    return Standard(config.skill_completion, config.skill_reward, episodes, config.skill_return)
 
 
 class SimulatorValidation:
@@ -60,7 +58,7 @@ class SimulatorValidation:
         self.seconds += time.monotonic() - started
         return None if self._interrupted() else Verdict(policy, score, score.meets(standard))
 
-    def watch(self, steps: np.ndarray, training: Training) -> Verdict | None:
+    def watch(self, steps: np.ndarray, source: str, training: Training) -> Verdict | None:
         return None
 
     def so_far(self, training: Training) -> Verdict | None:
@@ -83,24 +81,23 @@ class LiveValidation:
         self.under_way = True
         self._first_version = training.weights_version + 1
         self._score = Score(self._config.episode_steps)
-        self._drive: Drive | None = None
+        self._drives: dict[str, Drive] = {}
         return None
 
-    def watch(self, steps: np.ndarray, training: Training) -> Verdict | None:
+    def watch(self, steps: np.ndarray, source: str, training: Training) -> Verdict | None:
         standard = standard_of(self._config)
         for step in steps if self.under_way else ():
             outcome = outcome_of(step)
-            if outcome.step == 0:
-                self._drive = Drive() if step["weights_version"] >= self._first_version else None
-            if self._drive is None or (
-                self._drive.outcomes and self._drive.outcomes[0].episode != outcome.episode
-            ):
+            if outcome.step == 0 and step["weights_version"] >= self._first_version:
+                self._drives[source] = Drive()
+            drive = self._drives.get(source)
+            if drive is None or (drive.outcomes and drive.outcomes[0].episode != outcome.episode):
                 continue
-            self._drive.outcomes.append(outcome)
+            drive.outcomes.append(outcome)
             if not outcome.ending:
-                self._drive.steering.append(float(step["steering"]))
+                drive.steering.append(float(step["steering"]))
                 continue
-            self._score.add(self._drive)
+            self._score.add(self._drives.pop(source))
             if self._score.is_settled(standard):
                 self.under_way = False
                 return Verdict(training.policy(), self._score, self._score.meets(standard))

@@ -14,7 +14,7 @@ from dqn_driver.config import Config
 from dqn_driver.errors import UserError
 from dqn_driver.learning.joiner import drop_before
 from dqn_driver.nodes import topics
-from dqn_driver.nodes.commands import COMMAND_TYPES, interface, read_command
+from dqn_driver.nodes.commands import VEHICLE_BY_TYPE, interface, read_command
 from dqn_driver.nodes.images import IMAGE_TYPES, MalformedImage, decode
 from dqn_driver.nodes.messages import fix_from, numbers_from, position_of, stamp_of
 from dqn_driver.perception.stacker import FramePicker
@@ -23,7 +23,6 @@ from dqn_driver.vehicles.airsim.forks import AXES_BY_TOPIC
 from dqn_driver.vehicles.airsim.track import Fix, Track
 from dqn_driver.vehicles.gate import Command
 
-VEHICLE_BY_TYPE = {kind: vehicle for vehicle, kind in COMMAND_TYPES.items()}
 # Frames wait for this many more, so that the command and odometry that answer them have been read.
 LOOKAHEAD = 8
 MAX_UNMATCHED = 128

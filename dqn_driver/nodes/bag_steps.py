@@ -1,6 +1,5 @@
 """Steps to learn from, out of this package's own bags or anyone's."""
 
-import math
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 from dqn_driver.bags.reader import Bag, bag_paths
 from dqn_driver.config import Config
 from dqn_driver.errors import UserError
-from dqn_driver.learning.steps import decode_steps, layout_of, step_dtype, step_record
+from dqn_driver.learning.steps import layout_of, open_steps, step_dtype, step_record, steps_in
 from dqn_driver.nodes import topics
 from dqn_driver.nodes.bag_frames import BagFrame, BagFrames
 from dqn_driver.perception.preprocess import shrink
@@ -18,13 +17,12 @@ from dqn_driver.policy.actor import Decision
 from dqn_driver.reporting.progress import say
 from dqn_driver.task.controls import ActionTable
 from dqn_driver.task.maps import load_map
+from dqn_driver.task.pose import was_moved
 from dqn_driver.task.referee import Ending, Outcome, Referee
 
 BATCH = 50
 SURVEYED = 400
 ON_MAP_SHARE = 0.8
-# A car that is this many metres further on than its speed allows has been reset.
-JUMP = 3.0
 IMITATION = {
     "imitate": True,
     "conservative_weight": 1.0,
@@ -77,10 +75,11 @@ def survey(config: Config, map_is_given: bool) -> dict[str, Any]:
 
 def _steps_of(frames: BagFrames, config: Config) -> Iterator[tuple[str, np.ndarray]]:
     dtype, ours = step_dtype(config), frames.bag.own(topics.TRANSITIONS)
+    actions = len(ActionTable(config))
     if ours and _fits(frames, ours, config):
         for _, _, message in frames.messages([ours]):
-            header, steps = decode_steps(message.data.tobytes(), dtype)
-            yield header["source"], steps
+            origin, columns = open_steps(message.data.tobytes())
+            yield origin.source, steps_in(columns, dtype, actions)
         return
     rebuilt = _rebuild(frames, config)
     while batch := list(islice(rebuilt, BATCH)):
@@ -90,12 +89,11 @@ def _steps_of(frames: BagFrames, config: Config) -> Iterator[tuple[str, np.ndarr
 def _fits(frames: BagFrames, topic: str, config: Config) -> bool:
     """Whether the transitions were made for this preprocessing; if not, the camera is used."""
     try:
-        header, _ = decode_steps(
-            next(frames.messages([topic]))[2].data.tobytes(), step_dtype(config)
-        )
+        origin, columns = open_steps(next(frames.messages([topic]))[2].data.tobytes())
+        steps_in(columns, step_dtype(config), len(ActionTable(config)))
     except UserError:
         return False
-    return bool(header["layout"].items() <= layout_of(config).items())
+    return origin.layout.items() <= layout_of(config).items()
 
 
 def _rebuild(frames: BagFrames, config: Config) -> Iterator[tuple[object, ...]]:
@@ -139,5 +137,5 @@ def _rebuild(frames: BagFrames, config: Config) -> Iterator[tuple[object, ...]]:
 def _jumped(before: BagFrame, after: BagFrame) -> bool:
     if not (before.fix and after.fix):
         return False
-    reach = max(before.fix.speed, after.fix.speed) * (after.stamp - before.stamp) / 1e9
-    return math.dist(before.fix.pose[:2], after.fix.pose[:2]) > reach + JUMP
+    speed, seconds = max(before.fix.speed, after.fix.speed), (after.stamp - before.stamp) / 1e9
+    return was_moved(before.fix.pose, after.fix.pose, speed * seconds)

@@ -15,10 +15,11 @@ from dqn_driver.nodes import topics
 from dqn_driver.nodes.base import DriverNode
 from dqn_driver.nodes.images import ImageInput, MalformedImage, decode
 from dqn_driver.nodes.messages import stack_message, stamp_of
+from dqn_driver.nodes.picking import episode_picker
 from dqn_driver.nodes.views import DebugView
 from dqn_driver.perception.preprocess import shrink
-from dqn_driver.perception.stacker import FramePicker, FrameStacker
-from dqn_driver.vehicles.gate import MARGIN_SECONDS, FrameTimes, Phase
+from dqn_driver.perception.stacker import FrameStacker
+from dqn_driver.vehicles.gate import MARGIN_SECONDS, FrameTimes
 
 WATCH_SECONDS = 0.05
 REFUSALS_ALLOWED = 3
@@ -31,7 +32,7 @@ class CameraNode(DriverNode):
 
     def start(self) -> None:
         config = self.config
-        self._picker, self._stacker = FramePicker(config.period), FrameStacker(config)
+        self._picker, self._stacker = episode_picker(self), FrameStacker(config)
         self._counts: Counter[str] = Counter()
         self._arrivals: deque[float] = deque(maxlen=30)
         self._started = time.monotonic()
@@ -53,8 +54,6 @@ class CameraNode(DriverNode):
         self._may_start_at = self._started + (RECORDER_PATIENCE if config.record else 0)
         if config.record:
             self.create_subscription(Bool, topics.RECORDING, self._on_recording, topics.latched())
-        if config.has_referee:
-            self.create_subscription(String, topics.PHASE, self._on_phase, topics.latched())
 
     def _on_recording(self, _: Bool) -> None:
         self._may_start_at = 0.0
@@ -64,10 +63,6 @@ class CameraNode(DriverNode):
             self.config.lockstep and self._counts["frames"]
         ):
             self._input.follow()
-
-    def _on_phase(self, message: String) -> None:
-        if message.data == Phase.DRIVE:
-            self._picker.clear()
 
     def _on_image(self, message: Any) -> None:
         now, stamp = time.monotonic(), stamp_of(message)

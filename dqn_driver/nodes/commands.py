@@ -20,6 +20,7 @@ COMMAND_TYPES = {
     "twist": "geometry_msgs/msg/Twist",
     "twist_stamped": "geometry_msgs/msg/TwistStamped",
 }
+VEHICLE_BY_TYPE = {kind: vehicle for vehicle, kind in COMMAND_TYPES.items()}
 
 
 def interface(name: str) -> Any:

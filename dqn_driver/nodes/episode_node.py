@@ -4,20 +4,29 @@ import secrets
 
 import numpy as np
 from sensor_msgs.msg import Image, JointState
-from std_msgs.msg import UInt8MultiArray
+from std_msgs.msg import String, UInt8MultiArray
 
 from dqn_driver.config.policy import PolicySettings
+from dqn_driver.config.run import FleetSettings
+from dqn_driver.errors import UserError
 from dqn_driver.learning.joiner import StepJoiner
-from dqn_driver.learning.steps import encode_steps, layout_of, step_dtype
+from dqn_driver.learning.steps import Origin, encode_steps, layout_of, step_dtype
 from dqn_driver.nodes import topics
 from dqn_driver.nodes.base import DriverNode
 from dqn_driver.nodes.messages import blob_message, numbers_from, stack_from, stamp_of
 from dqn_driver.policy.actor import Decision
+from dqn_driver.running.announcement import Announcement
 from dqn_driver.task.referee import Outcome
+
+# In real time steps go in small batches, which cost the trainer little more than single steps.
+BATCH_SECONDS = 0.5
+WATCH_SECONDS = 10.0
 
 
 class EpisodeNode(DriverNode):
-    SECTIONS = (PolicySettings,)
+    """With several cars it is its car's only link to the trainer, so it also brings the weights."""
+
+    SECTIONS = (PolicySettings, FleetSettings)
 
     def start(self) -> None:
         config = self.config
@@ -26,14 +35,46 @@ class EpisodeNode(DriverNode):
         self._source = secrets.token_hex(4)
         self._serial = 0
         self._batch: list[tuple[object, ...]] = []
-        self._batch_size = config.weights_interval if config.lockstep else 1
+        trainer = f"{config.trainer_namespace}/" if config.trainer_namespace else ""
         self._transitions = self.create_publisher(
-            UInt8MultiArray, topics.TRANSITIONS, topics.transitions(config)
+            UInt8MultiArray, trainer + topics.TRANSITIONS, topics.transitions()
         )
+        self._run_topic = self.resolve_topic_name(trainer + topics.RUN)
+        self.create_subscription(String, self._run_topic, self._on_run, topics.latched())
+        if trainer:
+            qos = topics.weights(config)
+            relay = self.create_publisher(UInt8MultiArray, topics.WEIGHTS, qos).publish
+            self.create_subscription(
+                UInt8MultiArray, trainer + topics.WEIGHTS, relay, qos, raw=True
+            )
+            self.every(WATCH_SECONDS, self._watch)
+            self.get_logger().info(f"Sending steps to {config.trainer_namespace} as {self._source}")
+        if not config.lockstep:
+            self.every(BATCH_SECONDS, self._send)
         every = topics.every(config)
         self.create_subscription(Image, topics.FRAMES, self._on_frames, every)
         self.create_subscription(JointState, topics.DECISION, self._on_decision, every)
         self.create_subscription(JointState, topics.OUTCOME, self._on_outcome, every)
+
+    def close(self) -> None:
+        if self.config.trainer_namespace:
+            self.get_logger().info(f"Actor {self._source} sent {self._serial} steps")
+
+    def _on_run(self, message: String) -> None:
+        try:
+            heard = Announcement.decode(message.data)
+        except UserError as error:
+            self.get_logger().error(str(error), throttle_duration_sec=5)
+            return
+        ours = heard.settings["run_id"] == self.config.run_id
+        # A second trainer that strays in has no say over this run's actors.
+        if self._source in heard.refused and (ours or self.count_publishers(self._run_topic) < 2):
+            raise UserError(f"the trainer turned this actor away: {heard.refused[self._source]}")
+        self.finished = ours and heard.finished and bool(self.config.trainer_namespace)
+
+    def _watch(self) -> None:
+        if not self._transitions.get_subscription_count():
+            self.get_logger().warning("The trainer is out of reach; steps are kept for its return")
 
     def _on_frames(self, message: Image) -> None:
         self._joiner.frames[stamp_of(message)] = stack_from(message, self.config).frames[-1]
@@ -51,16 +92,18 @@ class EpisodeNode(DriverNode):
         for step in self._joiner.take():
             if step is not None:
                 self._batch.append(step)
-            if self._batch and (step is None or len(self._batch) == self._batch_size):
+            is_full = self.config.lockstep and len(self._batch) == self.config.weights_interval
+            if step is None or is_full:
                 self._send()
-            # A lost step still takes a serial number, so that the trainer counts it.
-            self._serial += step is None
+            # Once under way, a lost step still takes a serial number, so the trainer counts it.
+            self._serial += step is None and self._serial > 0
 
     def _send(self) -> None:
-        header = {"source": self._source, "first": self._serial, "layout": self._layout}
-        self._transitions.publish(
-            blob_message(encode_steps(np.array(self._batch, self._dtype), header))
-        )
+        if not self._batch:
+            return
+        origin = Origin(self._source, self._serial, self.config.run_id, self._layout)
+        data = encode_steps(np.array(self._batch, self._dtype), origin)
+        self._transitions.publish(blob_message(data))
         self._serial += len(self._batch)
         self._batch.clear()
 

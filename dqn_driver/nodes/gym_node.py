@@ -43,7 +43,7 @@ class GymNode(DriverNode):
         if self._world.outcome.ending:
             self._reset(self._world.outcome.episode + 1)
         else:
-            self._world.act(numbers_from(message, Decision).action)
+            self._world.act(numbers_from(message, Decision).choice)
             self._publish(1)
 
     def _reset(self, episode: int) -> None:
@@ -52,7 +52,7 @@ class GymNode(DriverNode):
 
     def _publish(self, periods: int) -> None:
         self._stamp += periods * round(self.config.period * 1e9)
-        outcome, seen, now = self._world.outcome, self._world.render(), time.monotonic()
+        outcome, seen, now = self._world.outcome, self._world.observe(), time.monotonic()
         self._outcomes.publish(numbers_message(outcome, self._stamp))
         if self.config.vector_size:
             message = stack_message(

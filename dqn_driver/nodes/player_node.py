@@ -135,7 +135,10 @@ class PlayerNode(DriverNode):
         if frame.command:
             counts["actions_compared"] += 1
             recorded = frame.command.controls.steering
-            if self._actions.steering[self._actions.nearest(recorded)] != decision.steering:
+            if (
+                self._actions.steering[self._actions.nearest(recorded)]
+                != self._actions.steering[decision.action]
+            ):
                 counts["actions_differing"] += 1
                 seconds = round((frame.stamp - self._first_stamp) / 1e9, 3)
                 self._differences.writerow(

@@ -1,5 +1,6 @@
-"""Runs the Q-network on the newest stack. Weights change only between frames."""
+"""Runs the policy on the newest stack. Weights change only between frames."""
 
+import math
 import time
 from collections import deque
 from dataclasses import asdict
@@ -12,6 +13,7 @@ from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import UInt8MultiArray
 
 from dqn_driver.config.fields import extract
+from dqn_driver.config.learning import ExplorationSettings
 from dqn_driver.config.policy import CameraSettings, PolicySettings
 from dqn_driver.config.run import RunSettings, WiringSettings
 from dqn_driver.errors import UserError
@@ -19,13 +21,15 @@ from dqn_driver.nodes import topics
 from dqn_driver.nodes.base import DriverNode
 from dqn_driver.nodes.messages import (
     blob_message,
+    numbers_from,
     numbers_message,
     position_of,
     speed_of,
     stack_from,
     stamp_of,
 )
-from dqn_driver.policy.actor import Actor, Brief, Network
+from dqn_driver.policy.actor import Actor, Advice, Brief, Network, Stage
+from dqn_driver.policy.exploration import Explorer
 from dqn_driver.policy.loading import load_runnable
 from dqn_driver.policy.weights import decode_weights
 
@@ -33,7 +37,7 @@ from dqn_driver.policy.weights import decode_weights
 class PolicyNode(DriverNode):
     """With a `policy` file it takes no weights from the network; without, from a trainer."""
 
-    SECTIONS = (RunSettings, WiringSettings, PolicySettings)
+    SECTIONS = (RunSettings, WiringSettings, PolicySettings, ExplorationSettings)
     CHANGEABLE = ("policy",)
 
     def start(self) -> None:
@@ -41,7 +45,9 @@ class PolicyNode(DriverNode):
         self._actor: Actor | None = None
         self._waiting: Image | None = None
         self._speed, self._speed_stamp = 0.0, -1
-        self._offered: deque[tuple[Network, Brief]] = deque(maxlen=None if config.lockstep else 1)
+        self._offered: deque[tuple[Network, Brief]] = deque(maxlen=topics.weights(config).depth)
+        self._advice: Advice | None = None
+        self._advice_stamp, self._advised_at = -1, -math.inf
         self._made = self._swapped_at = self._skipped = self._position = 0
         self._seconds = 0.0
         self._decisions = self.create_publisher(JointState, topics.DECISION, topics.every(config))
@@ -55,9 +61,13 @@ class PolicyNode(DriverNode):
         if config.policy:
             self._load(config.policy)
         else:
-            in_flight = topics.latched(topics.WEIGHTS_IN_FLIGHT)
+            in_flight = topics.weights(config)
             self.create_subscription(UInt8MultiArray, topics.WEIGHTS, self._on_weights, in_flight)
         self.add_on_set_parameters_callback(self._on_parameters)
+        if config.teacher:
+            self.create_subscription(
+                JointState, topics.ADVICE, self._on_advice, topics.newest(config)
+            )
         if config.needs_speed:
             self.create_subscription(
                 Odometry, config.odom_topic, self._on_odom, topics.sensor(config)
@@ -70,6 +80,8 @@ class PolicyNode(DriverNode):
             raise UserError(f"{path} needs another {', '.join(differing)}; restart to use it")
         if settings.speed_input and not self.config.needs_speed:
             raise UserError(f"{path} needs odometry; restart to use it")
+        if self.config.uncertainty_limit and settings.head in ("values", "logits"):
+            raise UserError(f"{path} has no ensemble, which uncertainty_limit needs")
         if bool(settings.action_size) != bool(self.config.action_size):
             raise UserError(f"{path} is for another kind of vehicle")
         version = self._actor.brief.weights_version + 1 if self._actor else 1
@@ -92,6 +104,11 @@ class PolicyNode(DriverNode):
         self._speed, self._speed_stamp = speed_of(message), stamp_of(message)
         self._decide()
 
+    def _on_advice(self, message: JointState) -> None:
+        self._advice = numbers_from(message, Advice)
+        self._advice_stamp, self._advised_at = stamp_of(message), time.monotonic()
+        self._decide()
+
     def _on_frames(self, message: Image) -> None:
         self._waiting = message
         self._decide()
@@ -112,7 +129,11 @@ class PolicyNode(DriverNode):
             actor := self._current_actor()
         ):
             return
-        decision = actor.decide(stack_from(message, config), self._speed)
+        supervised = bool(config.teacher) and actor.brief.stage == Stage.SUPERVISED
+        if supervised and not self._has_advice(stamp):
+            return  # with no decision, the safety node stops the car
+        advice = self._advice if supervised else None
+        decision = actor.decide(stack_from(message, config), self._speed, advice)
         self._decisions.publish(numbers_message(decision, stamp, message.header.frame_id))
         self._waiting, self._seconds = None, time.perf_counter() - started
         self._skipped += max(0, position_of(message) - self._position - 1) if self._made else 0
@@ -120,6 +141,11 @@ class PolicyNode(DriverNode):
         self.finished = (
             bool(config.policy) and config.mode == "drive" and self._made >= config.max_steps
         )
+
+    def _has_advice(self, stamp: int) -> bool:
+        if self.config.lockstep:
+            return self._advice_stamp == stamp
+        return time.monotonic() - self._advised_at < 2 * self.config.period
 
     def _current_actor(self) -> Actor | None:
         """In lock-step training each version makes a set number of decisions, and no more.
@@ -133,7 +159,7 @@ class PolicyNode(DriverNode):
         if not self._offered:
             return None if rationed else self._actor
         network, brief = self._offered.popleft()
-        self._actor = self._actor or Actor(config, network, config.seed)
+        self._actor = self._actor or Actor(config, network, Explorer(config))
         self._actor.use(network, brief)
         self._swapped_at = self._made
         return self._actor

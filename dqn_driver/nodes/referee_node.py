@@ -8,11 +8,13 @@ from std_msgs.msg import String, UInt8MultiArray
 
 from dqn_driver.config.run import AirSimSettings, WiringSettings
 from dqn_driver.config.task import MapSettings, TaskSettings
+from dqn_driver.errors import UserError
 from dqn_driver.nodes import topics
 from dqn_driver.nodes.base import DriverNode
 from dqn_driver.nodes.commands import interface
 from dqn_driver.nodes.messages import fix_from, numbers_message, position_of, stamp_of
 from dqn_driver.nodes.views import MapView
+from dqn_driver.running.process import claim_on_this_host
 from dqn_driver.task.referee import Outcome
 from dqn_driver.vehicles.airsim.episodes import AirSimEpisodes
 from dqn_driver.vehicles.gate import Phase
@@ -23,6 +25,11 @@ class RefereeNode(DriverNode):
 
     def start(self) -> None:
         config = self.config
+        if not claim_on_this_host(f"{config.reset_service} {config.rpc_host}:{config.rpc_port}"):
+            raise UserError(
+                "another run already trains in this AirSim, whose reset moves all of its cars; "
+                "give each actor an AirSim of its own"
+            )
         self._phases = self.create_publisher(String, topics.PHASE, topics.latched())
         self._outcomes = self.create_publisher(JointState, topics.OUTCOME, topics.every(config))
         self._reset_type = interface("airsim_interfaces/srv/Reset")

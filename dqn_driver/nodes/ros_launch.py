@@ -47,7 +47,7 @@ def _action(graph: Graph, node: NodeSpec) -> Node:
             return [Shutdown(reason="the run is over")]
         if node.optional:
             return [LogInfo(msg=f"Going on, although {failure}")]
-        if graph.should_restart(node):
+        if graph.should_restart(node, event.returncode):
             return [LogInfo(msg=f"Restarting: {failure}")]
         # Only an exception makes `ros2 launch` exit with a non-zero status.
         raise UserError(failure)
@@ -55,9 +55,9 @@ def _action(graph: Graph, node: NodeSpec) -> Node:
     return Node(
         package="dqn_driver",
         executable=node.executable,
-        namespace=graph.namespace,
+        namespace=graph.namespace_of(node),
         parameters=[graph.parameter_file(node)],
-        additional_env=graph.environment(),
+        additional_env=graph.environment(node),
         output="screen",
         sigkill_timeout=str(STOP_SECONDS),
         on_exit=on_exit,

@@ -71,10 +71,11 @@ class SafetyNode(DriverNode):
         self.create_subscription(
             Bool, topics.EMERGENCY_STOP, self._on_button, topics.best_effort(10)
         )
-        if not config.lockstep:
+        if config.uncertainty_limit or not config.lockstep:
             self.create_subscription(
                 Odometry, config.odom_topic, self._on_odom, topics.sensor(config)
             )
+        if not config.lockstep:
             self.create_subscription(
                 String,
                 topics.CAMERA_FAULT,
@@ -166,6 +167,7 @@ class SafetyNode(DriverNode):
         return {
             "stop_reason": self._diagnostics.problem,
             "armed": self._gate.armed,
+            "speed_cap": self._gate.speed_cap,
             "watch_only": self.config.watch_only,
             "latency_median_ms": 1000 * latencies[len(latencies) // 2],
             "latency_max_ms": 1000 * latencies[-1],

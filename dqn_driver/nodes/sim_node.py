@@ -87,7 +87,8 @@ class SimNode(DriverNode):
         self._odom.publish(stamped(self._odometry, self._stamp, "map"))
         self._outcomes.publish(numbers_message(self._simulator.outcome, self._stamp))
         self._view.saw(self._simulator.outcome)
-        self._images.publish(image_message(self._simulator.render(), self._stamp, "camera"))
+        if self.config.observation == "camera" or self.config.teacher:
+            self._images.publish(image_message(self._simulator.render(), self._stamp, "camera"))
 
 
 NODE = SimNode

@@ -11,6 +11,8 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
+from dqn_driver.running.graph import THIS_HOST_ONLY
+
 
 class ToolNode(Node):
     def spin_until(self, condition: Callable[[], object], seconds: float) -> bool:
@@ -34,11 +36,17 @@ class ToolNode(Node):
 
 
 @contextmanager
-def tool_node(name: str = "") -> Iterator[ToolNode]:
+def tool_node(name: str = "", this_host_only: bool = False) -> Iterator[ToolNode]:
     """It has a context of its own, so it can live inside `ros2 launch`."""
     context = rclpy.Context()
-    rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
-    node = ToolNode(name or f"dqn_tool_{os.getpid()}", context=context)
+    usual = dict(os.environ)
+    os.environ.update(THIS_HOST_ONLY if this_host_only else {})
+    try:
+        rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
+        node = ToolNode(name or f"dqn_tool_{os.getpid()}", context=context)
+    finally:
+        os.environ.clear()
+        os.environ.update(usual)
     executor = SingleThreadedExecutor(context=context)
     executor.add_node(node)
     try:

@@ -4,12 +4,15 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from dqn_driver.config import Config
+from dqn_driver.learning.roster import WEIGHTS_IN_FLIGHT
 
 FRAMES = "dqn/frames"
 DECISION = "dqn/decision"
 OUTCOME = "dqn/outcome"
 TRANSITIONS = "dqn/transitions"
 WEIGHTS = "dqn/weights"
+RUN = "dqn/run"
+ADVICE = "dqn/advice"
 PHASE = "dqn/phase"
 CAMERA_FAULT = "dqn/camera_fault"
 EMERGENCY_STOP = "dqn/emergency_stop"
@@ -20,8 +23,6 @@ MAP = "dqn/map"
 PATH = "dqn/path"
 DIAGNOSTICS = "/diagnostics"
 
-# In lock step the actor runs at most this many publications of the weights ahead of the trainer.
-WEIGHTS_IN_FLIGHT = 2
 REPLAY_WINDOW = 8
 
 
@@ -50,9 +51,13 @@ def sensor(config: Config) -> QoSProfile:
     return latched() if config.lockstep else best_effort(1)
 
 
-def transitions(config: Config) -> QoSProfile:
-    """Deep enough for a vehicle to drive on while the trainer starts or writes a checkpoint."""
-    return latched(2 * WEIGHTS_IN_FLIGHT if config.lockstep else 1000)
+def transitions() -> QoSProfile:
+    """Deep enough for a car to drive on while the trainer restarts, or the network is down."""
+    return latched(1000)
+
+
+def weights(config: Config) -> QoSProfile:
+    return latched(WEIGHTS_IN_FLIGHT if config.lockstep else 1)
 
 
 def silence_advice(node: Node, topic: str) -> str:

@@ -1,17 +1,29 @@
-"""Deciding step by step: the policy's memory of its own commands, and exploration."""
+"""Deciding step by step: the policy's memory, and whose choice is followed."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from dqn_driver.config.policy import PolicySettings
 from dqn_driver.perception.stacker import Stack
-from dqn_driver.task.controls import ActionTable, Controls
+from dqn_driver.policy.architecture import Architecture
+from dqn_driver.policy.beliefs import belief_in, best_of, masked
+from dqn_driver.policy.exploration import Explorer
+from dqn_driver.task.controls import Action, ActionTable, Controls
 
 TYPICAL_SPEED = 10.0
+SAMPLES_SHOWN = 8
+NOTHING = np.zeros(0, np.float32)
 Network = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+class Stage(IntEnum):
+    TESTING = 0
+    LEARNING = 1
+    SUPERVISED = 2
 
 
 class Brief(NamedTuple):
@@ -19,6 +31,15 @@ class Brief(NamedTuple):
 
     weights_version: int = 0
     epsilon: float = 0.0
+    stage: int = Stage.TESTING
+
+
+@dataclass
+class Advice:
+    """What a teacher would do."""
+
+    steering: float
+    speed: float
 
 
 @dataclass
@@ -27,40 +48,111 @@ class Decision:
     throttle: float
     brake: float
     target_speed: float
-    action: int
+    action: int  # for a continuous command, the nearest
     explored: bool
     weights_version: int
-    q: np.ndarray
-    state: np.ndarray  # besides frames: recent steering, newest first, and then any speed
+    q: np.ndarray  # each action's value or logit; or the greedy continuous command
+    state: np.ndarray  # besides frames: recent steering, newest first; any speed; any memory
+    stage: int = Stage.TESTING
+    command: np.ndarray = field(default_factory=NOTHING.copy)
+    uncertainty: float = 0.0  # the standard deviation of the chosen action's value
+    samples: np.ndarray = field(default_factory=NOTHING.copy)  # rows of equally likely values
 
     @property
     def controls(self) -> Controls:
         return Controls(self.steering, self.throttle, self.brake)
 
+    @property
+    def choice(self) -> Action:
+        return self.command if len(self.command) else self.action
+
 
 class Actor:
-    def __init__(self, settings: PolicySettings, network: Network, seed: int = 0) -> None:
+    def __init__(
+        self, settings: PolicySettings, network: Network, explorer: Explorer | None = None
+    ) -> None:
         self.actions = ActionTable(settings)
-        self._seed, self._speed_input = seed, settings.speed_input
-        self._history = np.zeros(settings.command_history, np.float32)
+        self._settings, self._shape, self._explorer = settings, Architecture(settings), explorer
+        self._state = np.zeros(self._shape.state_size, np.float32)
         self.use(network, Brief())
 
     def use(self, network: Network, brief: Brief) -> None:
         self._network, self.brief = network, brief
-        # Seeded by version, so that exploration has no state for a checkpoint to carry.
-        self._rng = np.random.default_rng([self._seed, brief.weights_version])
+        if self._explorer:
+            self._explorer.reseed(brief.weights_version)
 
-    def decide(self, stack: Stack, speed: float) -> Decision:
+    def decide(self, stack: Stack, speed: float, advice: Advice | None = None) -> Decision:
+        settings, shape, brief = self._settings, self._shape, self.brief
         if stack.position == 0:
-            self._history.fill(0)
-        state = self._history.copy()
-        if self._speed_input:
-            state = np.append(state, np.float32(speed / TYPICAL_SPEED))
-        q = self._network(stack.frames, state)
-        explored = self.brief.epsilon > 0 and self._rng.random() < self.brief.epsilon
-        action = int(self._rng.integers(len(q)) if explored else q.argmax())
-        controls = self.actions.controls(action, speed)
-        self._history[1:] = self._history[:-1]
-        self._history[:1] = controls.steering
-        target_speed, version = self.actions.speeds[action], self.brief.weights_version
-        return Decision(*controls, target_speed, action, explored, version, q, state)
+            self._state.fill(0)
+            if self._explorer:
+                self._explorer.new_episode()
+        if settings.speed_input:
+            self._state[settings.command_history] = speed / TYPICAL_SPEED
+        state = self._state.copy()
+        output = self._network(stack.frames, state)
+        rows = output[: shape.rows * shape.columns].reshape(shape.rows, -1)
+        belief = belief_in(settings.head, rows) if shape.rows > 1 else None
+        stage = Stage.SUPERVISED if advice else min(brief.stage, Stage.LEARNING)
+        choice: Action
+        if settings.continuous:
+            q = np.tanh(rows[0])
+            choice, explored = self._command(q, advice, stage)
+            command, action = choice, self.actions.nearest(*self._steering_and_speed(choice))
+        else:
+            q, command = belief.mean if belief else rows[0], NOTHING
+            action, explored = self._action(rows, q, self.actions.allowed(state), advice, stage)
+            choice = action
+        controls, target = self.actions.controls(choice, speed), self.actions.speed(choice)
+        self._remember(controls.steering, output)
+        version = brief.weights_version
+        decision = Decision(*controls, target, action, explored, version, q, state, stage, command)
+        if belief:
+            samples = belief.samples
+            shown = np.linspace(0, len(samples) - 1, SAMPLES_SHOWN).round().astype(int)
+            decision.uncertainty, decision.samples = belief.sigma[action], samples[shown].ravel()
+        return decision
+
+    def _action(
+        self,
+        rows: np.ndarray,
+        q: np.ndarray,
+        allowed: np.ndarray | None,
+        advice: Advice | None,
+        stage: int,
+    ) -> tuple[int, bool]:
+        """The action, and whether it was taken to explore."""
+        if self._settings.head == "votes":  # the mean only breaks ties
+            q = best_of(rows, allowed).sum(axis=0) + 0.4 * np.tanh(q - q.max())
+        if advice:
+            wanted = self.actions.nearest(advice.steering, advice.speed)
+            q = (np.arange(len(q)) == wanted) - np.abs(
+                np.subtract(self.actions.steering, advice.steering)
+            )
+        greedy, explorer = int(masked(q, allowed).argmax()), self._explorer
+        if not (explorer and stage):
+            return greedy, False
+        if explorer.wanders(self.brief.epsilon):
+            return explorer.any_action(len(q), allowed), True
+        action = greedy if advice else explorer.action(rows, greedy, allowed)
+        return action, action != greedy
+
+    def _command(
+        self, greedy: np.ndarray, advice: Advice | None, stage: int
+    ) -> tuple[np.ndarray, bool]:
+        explorer = self._explorer
+        if explorer and stage and explorer.wanders(self.brief.epsilon):
+            return explorer.any_command(len(greedy)), True
+        if advice:
+            return self.actions.commands_of(np.array([advice.steering, advice.speed])), False
+        return (explorer.command(greedy), True) if explorer and stage else (greedy, False)
+
+    def _steering_and_speed(self, command: np.ndarray) -> tuple[float, float]:
+        return self.actions.row(command)[0], self.actions.speed(command)
+
+    def _remember(self, steering: float, output: np.ndarray) -> None:
+        history = self._state[: self._settings.command_history]
+        history[1:] = history[:-1]
+        history[:1] = steering
+        if size := self._shape.memory_size:
+            self._state[-size:] = output[-size:]

@@ -11,6 +11,8 @@ from dqn_driver.config.policy import PolicySettings
 from dqn_driver.errors import UserError
 from dqn_driver.files import read_bytes, write_atomically
 from dqn_driver.payload import Arrays, Format
+from dqn_driver.policy.actor import Network
+from dqn_driver.policy.approximators import APPROXIMATORS
 from dqn_driver.policy.architecture import Architecture
 from dqn_driver.policy.numpy_network import NumpyNetwork
 
@@ -24,8 +26,12 @@ class Policy:
     weights: Arrays
     notes: dict[str, Any] = field(default_factory=dict)
 
-    def network(self) -> NumpyNetwork:
-        return NumpyNetwork(Architecture(self.settings), self.weights)
+    def network(self) -> Network:
+        architecture, weights = Architecture(self.settings), self.weights
+        if self.settings.model == "network":
+            return NumpyNetwork(architecture, weights)
+        model = APPROXIMATORS[self.settings.model](architecture)
+        return lambda frames, _state: model.predict(weights, frames.ravel())
 
     def header(self) -> dict[str, Any]:
         return {"settings": asdict(extract(PolicySettings, self.settings)), "notes": self.notes}
@@ -38,6 +44,8 @@ class Policy:
 
     @classmethod
     def decode(cls, data: bytes, source: str) -> "Policy":
+        if len(data) > MAX_POLICY_BYTES:
+            raise UserError(f"{source} is larger than the limit of {MAX_POLICY_BYTES >> 20} MiB")
         header, weights = POLICY.decode(data, source)
         settings = settings_in(header, source)
         expected = Architecture(settings).weight_shapes()

@@ -61,5 +61,5 @@ def _try_out(runnable: Runnable, source: str) -> None:
             q = runnable.network(frames, np.zeros(architecture.state_size, np.float32))
     except Exception as error:
         raise POLICY.damaged(source, "it does not take the input that it describes") from error
-    if q.shape != (architecture.actions,) or not np.isfinite(q).all():
-        raise UserError(f"{source} does not give a finite Q-value for each action")
+    if q.shape != (architecture.output_size,) or not np.isfinite(q).all():
+        raise UserError(f"{source} does not give the finite outputs that it describes")

@@ -61,7 +61,8 @@ class NumpyNetwork:
             x = self._standardised(x)
         for i, layer in enumerate(self._architecture.convolutions):
             x = _convolve(x, layer, self._kernels[i], weights[f"convolutions.{i}.bias"])
-        x = np.concatenate([x.ravel(), state])
+        inputs = self._architecture.inputs
+        x = np.concatenate([x.ravel(), state[:inputs]])
         for i in range(len(settings.hidden_units)):
             x = weights[f"dense.{i}.weight"] @ x + weights[f"dense.{i}.bias"]
             if settings.hidden_activation == "norm_relu":
@@ -70,8 +71,25 @@ class NumpyNetwork:
                 x += weights[f"norms.{i}.bias"]
             if settings.hidden_activation != "none":
                 np.maximum(x, 0, out=x)
-        x = weights["head.weight"] @ x + weights["head.bias"]
-        return x[1:] + (x[0] - x[1:].sum() / (x.size - 1)) if settings.dueling else x
+        if not settings.memory_units:
+            return self._head(x)
+        hidden, cell = np.split(state[inputs:], 2)
+        gates = weights["gates.weight"] @ np.concatenate([x, hidden]) + weights["gates.bias"]
+        new, *openings = np.split(gates, 4)
+        write, keep, show = 0.5 + 0.5 * np.tanh(0.5 * np.array(openings))
+        cell = keep * cell + write * np.tanh(new)
+        hidden = show * np.tanh(cell)
+        return np.concatenate([self._head(np.concatenate([x, hidden])), hidden, cell])
+
+    def _head(self, x: np.ndarray) -> np.ndarray:
+        architecture = self._architecture
+        x = self._weights["head.weight"] @ x + self._weights["head.bias"]
+        if not architecture.settings.dueling:
+            return x
+        if architecture.rows == 1:  # twice as quick as the general form
+            return x[1:] + (x[0] - x[1:].sum() / architecture.columns)
+        x = x.reshape(architecture.rows, -1)
+        return (x[:, 1:] + x[:, :1] - x[:, 1:].mean(axis=1, keepdims=True)).ravel()
 
 
 def _convolve(

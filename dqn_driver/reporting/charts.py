@@ -6,8 +6,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from dqn_driver.learning.checkpoint import checkpoint_arrays
+from dqn_driver.policy.actor import Decision
 from dqn_driver.reporting.map_plot import draw_map
 from dqn_driver.reporting.runs import StoredRun
+from dqn_driver.task.controls import ActionTable
 from dqn_driver.task.roads import RoadMap
 
 EPISODE_CURVES = {
@@ -81,4 +83,18 @@ def trajectories(run: StoredRun, roads: RoadMap) -> Figure:
             label=f"{ending} ({ended.sum()})",
         )
     figure.legend(loc="lower center", ncols=4, frameon=False, fontsize="small")
+    return figure
+
+
+def value_distributions(run: StoredRun, decisions: Sequence[Decision]) -> Figure:
+    figure = Figure(figsize=(11, 3.2), layout="constrained")
+    axes, actions = figure.subplots(), ActionTable(run.config)
+    seconds = np.arange(len(decisions)) * run.config.period
+    samples = np.array([decision.samples.reshape(-1, len(actions)) for decision in decisions])
+    for action, (steering, speed) in enumerate(actions.rows):
+        label = f"steering {steering:g}, {speed:g} m/s"
+        axes.plot(seconds, [decision.q[action] for decision in decisions], linewidth=1, label=label)
+        axes.fill_between(seconds, samples[:, 0, action], samples[:, -1, action], alpha=0.25)
+    axes.set(xlabel="seconds", ylabel="value")
+    figure.legend(loc="outside right center", frameon=False, fontsize="small")
     return figure

@@ -31,18 +31,25 @@ def draw_dashboard(
 def _panel(decision: Decision) -> np.ndarray:
     panel = np.full((PANEL_HEIGHT, WIDTH, 3), 24, np.uint8)
     q, slot = np.nan_to_num(decision.q, posinf=0, neginf=0), WIDTH // len(decision.q)
-    heights = 4 + 36 * (q - q.min()) / max(float(np.ptp(q)), 1e-6)
-    for action, height in enumerate(heights):
-        left, colour = action * slot + slot // 6, CHOSEN if action == decision.action else PLAIN
-        cv2.rectangle(
-            panel, (left, 46 - round(height)), (left + slot * 2 // 3, 46), colour, cv2.FILLED
+    samples = np.nan_to_num(decision.samples, posinf=0, neginf=0).reshape(-1, len(q))
+    every = np.vstack([q, samples])
+    tops, *dots = (42 - 36 * (every - every.min()) / max(float(np.ptp(every)), 1e-6)).astype(int)
+    for action, top in enumerate(tops.tolist()):
+        left, colour = (
+            action * slot + slot // 6,
+            CHOSEN if action == decision.action or len(decision.command) else PLAIN,
         )
+        cv2.rectangle(panel, (left, top), (left + slot * 2 // 3, 46), colour, cv2.FILLED)
+        # An ensemble's values, in rising order: the steeper they climb, the less sure it is.
+        for rank, row in enumerate(dots):
+            across = left + round(slot * 2 / 3 * (rank + 0.5) / len(dots))
+            cv2.circle(panel, (across, int(row[action])), 1, TEXT, cv2.FILLED)
         _write(panel, f"{q[action]:.2f}", left, 60)
     command = (
         f"steering {decision.steering:+.2f}   throttle {decision.throttle:.2f}   brake "
         f"{decision.brake:.2f}"
     )
-    _write(panel, command + ("   random" if decision.explored else ""), 8, 77)
+    _write(panel, command + ("   exploring" if decision.explored else ""), 8, 77)
     return panel
 
 

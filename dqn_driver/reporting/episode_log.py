@@ -11,22 +11,23 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
+from dqn_driver.policy.actor import Stage
 from dqn_driver.running.run_directory import RunDirectory
 from dqn_driver.task.referee import Ending
 
 COLUMNS = (
     "episode", "steps", "return", "shaped_return", "length", "ending", "loss", "mean_q",
-    "epsilon", "random_share", "speed", "x", "y",
+    "epsilon", "random_share", "speed", "x", "y", "stage",
 )  # fmt: skip
-NOT_CURVES = {"episode", "steps", "x", "y"}
+NOT_CURVES = {"episode", "steps", "x", "y", "stage"}
 
 
 class EpisodeLog:
-    def __init__(self, directory: RunDirectory, episodes: int, steps: int) -> None:
+    def __init__(self, directory: RunDirectory, episodes: int, steps: int, window: int) -> None:
         """Continues after `episodes` and `steps`: what came later was not in the checkpoint."""
         self.count = episodes
         self._totals: dict[str, Counter[str]] = defaultdict(Counter)
-        self._recent: deque[float] = deque(maxlen=10)
+        self._recent: deque[float] = deque(maxlen=window)
         self._file = directory.episodes.open("a+", newline="")
         self._file.seek(0)
         self._file.truncate(
@@ -42,7 +43,11 @@ class EpisodeLog:
 
     @property
     def recent_return(self) -> float | None:
-        return float(np.mean(self._recent)) if self._recent else None
+        return sum(self._recent) / len(self._recent) if self._recent else None
+
+    @property
+    def has_full_window(self) -> bool:
+        return len(self._recent) == self._recent.maxlen
 
     def add(
         self,
@@ -74,6 +79,7 @@ class EpisodeLog:
                         "speed": totals["speed"] / totals["rows"],
                         "x": x,
                         "y": y,
+                        "stage": Stage(steps["stage"][i]).name.lower(),
                         **figures,
                     }
                 )

@@ -60,6 +60,8 @@ class Progress:
     def close(self, summary: Mapping[str, Any]) -> None:
         self._bar.close()
         result = "Reached the skill" if summary["skill_reached"] else "Stopped without the skill"
+        if summary["stopped_by"] == "stop_return":
+            result = "Reached stop_return"
         steps, best = summary["steps"] or summary["recorded_steps"], summary["best_validation"]
         if summary["recorded_steps"] and not summary["steps"]:
             result = "Learnt from bags, untested until `dqn-driver evaluate`,"

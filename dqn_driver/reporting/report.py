@@ -13,9 +13,10 @@ from matplotlib.figure import Figure
 from dqn_driver.config import Config
 from dqn_driver.config.fields import as_text
 from dqn_driver.errors import UserError
+from dqn_driver.policy.actor import Decision
 from dqn_driver.policy.file import Policy
 from dqn_driver.policy.pilot import Pilot
-from dqn_driver.reporting.charts import learning_curves, trajectories
+from dqn_driver.reporting.charts import learning_curves, trajectories, value_distributions
 from dqn_driver.reporting.runs import StoredRun
 from dqn_driver.reporting.video import Video, filming
 from dqn_driver.sim.drives import drive_episodes
@@ -79,21 +80,27 @@ def _driving(run: StoredRun) -> str:
                     trajectories(run, load_map(run.config)), "Training drives, and where they ended"
                 )
             )
-        parts.append(_picture(_clip(run), "webp", "The best policy, in the built-in simulator"))
+        if not run.config.vector_size:
+            clip, decisions = _clip(run)
+            parts.append(_picture(clip, "webp", "The best policy, in the built-in simulator"))
+            if len(decisions[0].samples):
+                caption = "Each action's value in that clip: the mean, and the range believed"
+                parts.append(_chart(value_distributions(run, decisions), caption))
     except UserError as error:
         parts.append(f"<p>Not shown: {escape(str(error))}</p>")
     return "".join(parts)
 
 
-def _clip(run: StoredRun) -> bytes:
+def _clip(run: StoredRun) -> tuple[bytes, list[Decision]]:
     policy = Policy.load(run.directory.policy)
     config = replace(run.config, episode_seconds=min(CLIP_SECONDS, run.config.episode_seconds))
     with tempfile.TemporaryDirectory() as folder:
         video = Video(path := Path(folder, "clip.webp"), config.period)
-        driver = filming(Pilot(policy.settings, policy.network()), video)
+        decisions: list[Decision] = []
+        driver = filming(Pilot(policy.settings, policy.network()), video, decisions.append)
         next(drive_episodes(Simulator(config), driver, Split.EVALUATION, 0, [0]))
         video.close()
-        return path.read_bytes() if path.exists() else b""
+        return path.read_bytes() if path.exists() else b"", decisions
 
 
 def _chart(figure: Figure, caption: str) -> str:

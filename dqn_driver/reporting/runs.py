@@ -40,7 +40,7 @@ class StoredRun:
             self.episodes = {
                 name: np.array([float(row[name] or "nan") for row in rows])
                 for name in COLUMNS
-                if name != "ending"
+                if name not in ("ending", "stage")
             }
         except (ValueError, KeyError, TypeError, csv.Error) as error:
             raise UserError(

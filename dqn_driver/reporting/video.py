@@ -1,5 +1,6 @@
 """Writing RGB pictures as a video or an animation."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import cv2
@@ -9,9 +10,11 @@ from PIL import Image
 from dqn_driver.errors import UserError
 from dqn_driver.files import refuse_existing, replacing
 from dqn_driver.perception.preprocess import order_of
+from dqn_driver.policy.actor import Decision
 from dqn_driver.policy.pilot import Pilot
 from dqn_driver.reporting.dashboard import draw_dashboard
 from dqn_driver.sim.drives import Driver
+from dqn_driver.task.controls import Action
 from dqn_driver.task.referee import Outcome
 
 CODECS = {".mp4": "mp4v", ".avi": "MJPG"}
@@ -68,12 +71,15 @@ class Video:
                 )
 
 
-def filming(pilot: Pilot, video: Video) -> Driver:
-    def drive(image: np.ndarray, outcome: Outcome) -> int:
+def filming(
+    pilot: Pilot, video: Video, note: Callable[[Decision], None] = lambda _: None
+) -> Driver:
+    def drive(image: np.ndarray, outcome: Outcome) -> Action:
         action = pilot(image, outcome)
         video.add(
             draw_dashboard(pilot.settings, image, order_of(image), pilot.stack, pilot.decision)
         )
+        note(pilot.decision)
         return action
 
     return drive

@@ -6,7 +6,7 @@ import secrets
 import signal
 import time
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 from dqn_driver.config import Config
 from dqn_driver.config.loading import parameter_file_text
@@ -29,6 +29,7 @@ class NodeSpec:
     ends_run: bool = False
     restarts: bool = False
     optional: bool = False  # the run goes on without it
+    car: str = ""  # one of several, each in a namespace of its own
 
     @property
     def executable(self) -> str:
@@ -39,19 +40,21 @@ class NodeSpec:
 class Graph:
     config: Config
     nodes: list[NodeSpec]
+    shared: bool = False  # its trainer, or its actors, are in another launch
     session: Session = field(default_factory=Session.begin)
-
     restarts: list[float] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         config = self.config
         self.isolated = config.vehicle == "sim" or config.lockstep or config.offline
         name = config.namespace.strip("/")
-        if self.isolated:
+        if self.shared:
+            name = shared_namespace(name)
+        elif self.isolated:
             name = f"dqn_sim/{name or 'run_' + secrets.token_hex(4)}"
-        if not re.fullmatch(r"([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", name, re.ASCII):
-            raise UserError(f"namespace {config.namespace!r} is not a valid ROS name")
-        self.namespace = f"/{name}" if name else None
+        self.namespace = _checked(name)
+        if config.network and not self.shared:
+            raise UserError("network:=true is for the `trainer` and `actor` launches")
         for topic in VEHICLE_TOPICS:
             if (
                 self.isolated
@@ -63,28 +66,52 @@ class Graph:
                     "own namespace; add vehicle:="
                 )
 
-    def environment(self) -> dict[str, str]:
-        return self.session.environment() | (THIS_HOST_ONLY if self.isolated else {})
+    def namespace_of(self, node: NodeSpec) -> str | None:
+        return (f"{self.namespace}/{node.car}" if node.car else self.namespace) or None
+
+    def environment(self, node: NodeSpec) -> dict[str, str]:
+        """Only steps and weights ever cross the network, so only their two nodes may use it."""
+        reaches_out = self.config.network and node.role in ("trainer", "episode")
+        stays_here = (self.isolated or self.shared) and not reaches_out
+        session = replace(self.session, car=node.car)
+        return session.environment() | (THIS_HOST_ONLY if stays_here else {})
 
     def parameter_file(self, node: NodeSpec) -> str:
-        path = self.session.folder / f"{node.role}.yaml"
-        path.write_text(parameter_file_text({**asdict(self.config), **node.overrides}))
+        path = self.session.folder / f"{node.car}.{node.role}.yaml"
+        several = self.shared or self.config.actors > 1
+        trainer = {"trainer_namespace": self.namespace if several else ""}
+        path.write_text(parameter_file_text({**asdict(self.config), **node.overrides, **trainer}))
         return str(path)
 
-    def should_restart(self, node: NodeSpec) -> bool:
+    def should_restart(self, node: NodeSpec, status: int) -> bool:
         """Asked when a node has exited. One that keeps dying fails the run instead."""
         now = time.monotonic()
         self.restarts = [at for at in self.restarts if now - at < 60]
-        if not node.restarts or len(self.restarts) >= RESTARTS_A_MINUTE:
+        # A trainer that ends by itself has a reason, which a restart would not mend.
+        gave_up = node.ends_run and status >= 0
+        if not node.restarts or gave_up or len(self.restarts) >= RESTARTS_A_MINUTE:
             return False
         self.restarts.append(now)
         return True
 
     def failure(self, node: NodeSpec, status: int) -> str | None:
         """Why a node's exit fails the run; None if the run is simply over."""
-        cause = self.session.take_note(node.role)
+        cause = replace(self.session, car=node.car).take_note(node.role)
         if status == 0 and node.ends_run and not cause:
             return None
         if status < 0:
             cause = f"it was killed by {signal.Signals(-status).name}"
-        return f"the {node.role} node stopped: {cause or f'it exited with status {status}'}"
+        whose = f" of {node.car}" if node.car else ""
+        return f"the {node.role} node{whose} stopped: {cause or f'it exited with status {status}'}"
+
+
+def shared_namespace(name: str) -> str:
+    """Where a trainer and its actors meet."""
+    return _checked(f"dqn_fleet/{name.strip('/') or 'default'}")
+
+
+def _checked(name: str) -> str:
+    name = name.strip("/")
+    if not re.fullmatch(r"([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", name, re.ASCII):
+        raise UserError(f"namespace {name!r} is not a valid ROS name")
+    return f"/{name}" if name else ""

@@ -1,5 +1,6 @@
 """Settling a training run's directory and settings, and refusing early what cannot work."""
 
+import secrets
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -7,14 +8,15 @@ from typing import Any
 import psutil
 
 from dqn_driver.config import Config
+from dqn_driver.config.algorithms import ALGORITHMS
 from dqn_driver.config.loading import read_parameter_file
-from dqn_driver.config.run import REAL_VEHICLES
 from dqn_driver.errors import UserError
 from dqn_driver.learning.checkpoint import checkpoint_header
-from dqn_driver.learning.replay import bytes_per_step
-from dqn_driver.learning.steps import step_dtype
+from dqn_driver.learning.replay import record_dtype
 from dqn_driver.policy.file import Policy
-from dqn_driver.running.resolving import POLICY_SETTINGS, resolve
+from dqn_driver.policy.teachers import PolicyTeacher
+from dqn_driver.running.combinations import conflicts
+from dqn_driver.running.resolving import NAMED_TEACHERS, POLICY_SETTINGS, resolve
 from dqn_driver.running.run_directory import RunDirectory
 from dqn_driver.task.maps import load_map
 
@@ -24,6 +26,9 @@ FIXED_BY_CHECKPOINT = [
     "algorithm",
     "replay_capacity",
     "freeze_convolutions",
+    "snapshots",
+    "optimiser",
+    "run_id",
 ]
 
 
@@ -36,26 +41,20 @@ def locate_run(values: dict[str, Any]) -> dict[str, Any]:
     return (_resumed(directory, values) if resume else values) | {"run_dir": str(directory.path)}
 
 
+def identified(values: dict[str, Any]) -> dict[str, Any]:
+    """A new run is a new identity, even if its settings are an old run's config.yaml."""
+    return values if values.get("resume") else values | {"run_id": secrets.token_hex(8)}
+
+
 def resolve_training(values: dict[str, Any]) -> Config:
     config = resolve(values | {"mode": "train"})
-    if config.offline and config.record:
-        raise UserError("training from bags alone drives nothing, so there is nothing to record")
-    if config.imitate and not config.offline:
-        raise UserError("imitate is for training from bags alone; then go on from its policy:=FILE")
-    if config.vehicle in REAL_VEHICLES and not config.offline:
-        raise UserError(
-            f"vehicle:={config.vehicle} cannot be reset, so it cannot train; train in a simulator"
-        )
-    if config.freeze_convolutions and not (config.policy or config.resume):
-        raise UserError("freeze_convolutions needs policy:=FILE to take the convolutions from")
-    if not find_spec("torch"):
-        raise UserError("training needs torch: pip install torch")
-    if config.watch_only:
-        raise UserError("watch_only sends no commands, so there would be nothing to learn from")
-    if config.policy.lower().endswith(".onnx"):
-        raise UserError(
-            "an ONNX file can only drive; train from the .safetensors that it was exported from"
-        )
+    if conflict := next(conflicts(config), None):
+        raise UserError(conflict)
+    if not find_spec(library := ALGORITHMS[config.algorithm].needs):
+        package = library.replace("sklearn", "scikit-learn")
+        raise UserError(f"{config.algorithm} needs {package}: pip install {package}")
+    if config.teacher and config.teacher not in NAMED_TEACHERS:
+        PolicyTeacher(config)
     if config.policy:
         Policy.load(Path(config.policy))
     _check_memory(config)
@@ -75,7 +74,7 @@ def _resumed(directory: RunDirectory, values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _check_memory(config: Config) -> None:
-    needed = config.replay_capacity * bytes_per_step(step_dtype(config), config.stack_depth)
+    needed = config.replay_capacity * record_dtype(config).itemsize
     free = psutil.virtual_memory().available
     if needed > free:
         raise UserError(

@@ -1,8 +1,10 @@
 """How each of this package's processes is tuned, and told to stop."""
 
 import ctypes
+import hashlib
 import os
 import signal
+import socket
 
 # Long enough for the trainer to write a large checkpoint.
 STOP_SECONDS = 30.0
@@ -34,3 +36,19 @@ def tune_process() -> None:
     libc = ctypes.CDLL(None)
     libc.mallopt(_TRIM_THRESHOLD, 64 * 2**20)
     libc.mallopt(_MMAP_THRESHOLD, 16 * 2**20)
+
+
+def claim_on_this_host(name: str) -> bool:
+    """Holds a name for as long as this process lives, unless another one has it.
+
+    An abstract socket leaves no file behind, however the process ends.
+    """
+    domain = os.environ.get("ROS_DOMAIN_ID") or "0"
+    digest = hashlib.sha256(f"{domain} {name}".encode()).hexdigest()
+    with socket.socket(socket.AF_UNIX) as holder:
+        try:
+            holder.bind(f"\0dqn_driver {digest}")
+        except OSError:
+            return False
+        holder.detach()
+    return True

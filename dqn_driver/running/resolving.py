@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from dqn_driver.config import Config
-from dqn_driver.config.policy import PolicySettings
+from dqn_driver.config.algorithms import ALGORITHMS
+from dqn_driver.config.policy import LANE_SIZE, PolicySettings
 from dqn_driver.config.run import REAL_VEHICLES
 from dqn_driver.errors import UserError
 from dqn_driver.policy.loading import load_runnable
 
+NAMED_TEACHERS = ("scripted", "human")
 POLICY_SETTINGS = [field.name for field in fields(PolicySettings)]
 SIMULATOR_DEFAULTS: dict[str, Any] = {"armed": True, "max_speed": 60.0, "max_steering_rate": 0.0}
 # Steps are dear and the CPU idle. A late frame should not brake the car in mid-lesson.
@@ -20,14 +22,15 @@ REAL_TIME_TRAINING_DEFAULTS: dict[str, Any] = {
 }
 # The driving task's learner leans on its guide, which other tasks do not have.
 GYMNASIUM_DEFAULTS: dict[str, Any] = {
-    "algorithm": "double_dqn", "gamma": 0.99, "n_steps": 5, "learning_rate": 1e-3,
+    "double_targets": True, "gamma": 0.99, "n_steps": 5, "learning_rate": 1e-3,
     "weight_decay": 0.01, "target_update_interval": 100, "updates_per_step": 0.5,
     "task_weight": 1.0, "guide_weight": 0.0, "crash_penalty": 0.0,
     "mirror": False, "colour_jitter": 0.0, "command_history": 0,
     "prefill_steps": 500, "epsilon_steps": 4000, "epsilon_end": 0.03,
-    "validation_episodes": 10, "validation_interval": 2000,
+    "validation_episodes": 10, "validation_interval": 2000, "q_min": 0.0, "q_max": 100.0,
 }  # fmt: skip
 OFFLINE_DEFAULTS: dict[str, Any] = {"conservative_weight": 0.05, "updates_per_step": 0.25}
+LANE_DEFAULTS: dict[str, Any] = {"vector_size": LANE_SIZE, "stack_depth": 1, "standardise": False}
 FINE_TUNING_DEFAULTS: dict[str, Any] = {"epsilon_start": 0.1, "learning_rate": 5e-4}
 
 
@@ -39,22 +42,47 @@ def resolve(values: dict[str, Any]) -> Config:
         values = _with_policy_settings(values)
     if values.get("gym_env"):
         values = {"vehicle": "gymnasium"} | values
+    if values.get("teacher") == "human":
+        values = {"real_time": True} | values
     plain = Config(**values)
-    if (plain.action_size or plain.vector_size or plain.gym_env) and plain.vehicle != "gymnasium":
+    if (plain.action_size or plain.gym_env) and plain.vehicle != "gymnasium":
         raise UserError(
             "this is a policy or a setting for Gymnasium; name its environment, with "
             "gym_env:= or --gym-env"
         )
     defaults = {} if plain.vehicle in REAL_VEHICLES else dict(SIMULATOR_DEFAULTS)
-    if plain.mode == "train":
-        defaults |= ({} if plain.lockstep else REAL_TIME_TRAINING_DEFAULTS) | (
-            FINE_TUNING_DEFAULTS if plain.policy else {}
-        )
+    if plain.mode == "train" and not plain.lockstep:
+        defaults |= REAL_TIME_TRAINING_DEFAULTS
     if plain.vehicle == "gymnasium":
         defaults |= GYMNASIUM_DEFAULTS
     if plain.offline:
         defaults |= OFFLINE_DEFAULTS
-    return Config(**(defaults | values))
+    if plain.mode == "train":
+        defaults |= _for_learner(plain)
+    if (defaults | values).get("observation") == "lane":
+        defaults |= LANE_DEFAULTS
+    config = Config(**(defaults | values))
+    if config.vehicle == "gymnasium" and config.observation == "lane":
+        raise UserError("observation:=lane needs a car on a map, not Gymnasium")
+    if config.vehicle != "gymnasium" and config.vector_size != LANE_SIZE * (
+        config.observation == "lane"
+    ):
+        raise UserError("vector_size is set by the observation; leave it out")
+    return config
+
+
+def _for_learner(plain: Config) -> dict[str, Any]:
+    algorithm = ALGORITHMS[plain.algorithm]
+    defaults = {"exploration": algorithm.explorations[0], **algorithm.defaults}
+    if plain.vehicle != "gymnasium":
+        defaults |= algorithm.driving
+    if plain.policy:
+        defaults |= {
+            name: min(v, defaults.get(name, v)) for name, v in FINE_TUNING_DEFAULTS.items()
+        }
+    if plain.optimiser == "adadelta":  # it finds its own step size, which this only scales
+        defaults["learning_rate"] = 1.0
+    return defaults | algorithm.fixed
 
 
 def _with_absolute_paths(values: dict[str, Any]) -> dict[str, Any]:
@@ -63,6 +91,7 @@ def _with_absolute_paths(values: dict[str, Any]) -> dict[str, Any]:
         "policy",
         "video",
         *(["map"] if Path(values.get("map", "")).expanduser().is_file() else []),
+        *(["teacher"] if values.get("teacher") not in NAMED_TEACHERS else []),
     ]
     return values | {
         n: str(Path(values[n]).expanduser().absolute()) for n in names if values.get(n)

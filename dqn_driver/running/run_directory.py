@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from dqn_driver.errors import UserError
+from dqn_driver.files import PARTIAL
 
 RUNS = Path("runs")
 
@@ -65,10 +66,9 @@ class RunDirectory:
         paths = (self.path / (f"bag{n}" if n > 1 else "bag") for n in count(1))
         return next(path for path in paths if not path.exists())
 
-    def tidy_checkpoints(self) -> None:
-        """Makes the checkpoint folder, and clears it of what a killed writer left."""
-        self.checkpoint.parent.mkdir(exist_ok=True)
-        for leftover in self.checkpoint.parent.glob(".*"):
+    def tidy(self) -> None:
+        """Clears away the scratch files of a writer that was killed."""
+        for leftover in [*self.path.glob(f"{PARTIAL}*"), *self.checkpoint.parent.glob(".*")]:
             leftover.unlink()
 
     def _lock(self, resume: bool) -> int:
@@ -77,7 +77,7 @@ class RunDirectory:
             fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError as error:
             raise UserError(f"run directory {self.path} is in use by another run") from error
-        if not resume and any(self.path.iterdir()):
+        if not resume and any(not p.name.startswith(PARTIAL) for p in self.path.iterdir()):
             raise UserError(
                 f"run directory {self.path} already exists; "
                 "add resume:=true to continue that run, or choose another run_dir"

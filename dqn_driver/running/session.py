@@ -12,12 +12,14 @@ import psutil
 
 FOLDER_VARIABLE = "DQN_DRIVER_SESSION"
 LAUNCHER_VARIABLE = "DQN_DRIVER_LAUNCHER"
+CAR_VARIABLE = "DQN_DRIVER_CAR"
 
 
 @dataclass(frozen=True)
 class Session:
     folder: Path
     launcher: int
+    car: str = ""  # keeps apart the notes of nodes with one role
 
     @classmethod
     def begin(cls) -> "Session":
@@ -30,10 +32,18 @@ class Session:
         """None in a node that was started by itself."""
         if FOLDER_VARIABLE not in os.environ:
             return None
-        return cls(Path(os.environ[FOLDER_VARIABLE]), int(os.environ[LAUNCHER_VARIABLE]))
+        return cls(
+            Path(os.environ[FOLDER_VARIABLE]),
+            int(os.environ[LAUNCHER_VARIABLE]),
+            os.environ[CAR_VARIABLE],
+        )
 
     def environment(self) -> dict[str, str]:
-        return {FOLDER_VARIABLE: str(self.folder), LAUNCHER_VARIABLE: str(self.launcher)}
+        return {
+            FOLDER_VARIABLE: str(self.folder),
+            LAUNCHER_VARIABLE: str(self.launcher),
+            CAR_VARIABLE: self.car,
+        }
 
     def launcher_is_gone(self) -> bool:
         try:
@@ -44,15 +54,18 @@ class Session:
     def leave_note(self, name: str, text: str) -> bool:
         """Returns whether it could: the disk may be full, or the launcher gone."""
         try:
-            (self.folder / name).write_text(text)
+            (self.folder / f"{self.car}.{name}").write_text(text)
         except OSError:
             return False
         return True
 
+    def read_note(self, name: str) -> str:
+        note = self.folder / f"{self.car}.{name}"
+        return note.read_text() if note.exists() else ""
+
     def take_note(self, name: str) -> str:
-        note = self.folder / name
-        text = note.read_text() if note.exists() else ""
-        note.unlink(missing_ok=True)
+        text = self.read_note(name)
+        self.leave_note(name, "")
         return text
 
     def clean_up(self) -> None:

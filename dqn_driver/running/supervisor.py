@@ -32,7 +32,7 @@ def supervise(graph: Graph) -> int:
                     print(f"Going on, although {failure}", file=sys.stderr)
                     del running[index]
                     break
-                if not graph.should_restart(node):
+                if not graph.should_restart(node, status):
                     raise UserError(failure)
                 running[index] = (node, _start(graph, node))
                 print(f"Restarting: {failure}", file=sys.stderr)
@@ -43,9 +43,11 @@ def supervise(graph: Graph) -> int:
 def _start(graph: Graph, node: NodeSpec) -> subprocess.Popen[bytes]:
     command = [sys.executable, "-m", "dqn_driver.nodes", node.executable]
     command += ["--ros-args", "--params-file", graph.parameter_file(node)]
-    if graph.namespace:
-        command += ["-r", f"__ns:={graph.namespace}"]
-    return subprocess.Popen(command, env=os.environ | graph.environment(), stdin=subprocess.DEVNULL)
+    if namespace := graph.namespace_of(node):
+        command += ["-r", f"__ns:={namespace}"]
+    return subprocess.Popen(
+        command, env=os.environ | graph.environment(node), stdin=subprocess.DEVNULL
+    )
 
 
 def _stop(processes: list[subprocess.Popen[bytes]]) -> None:

@@ -6,12 +6,13 @@ import numpy as np
 
 from dqn_driver.config import Config
 from dqn_driver.sim.simulator import Simulator, Split
+from dqn_driver.task.controls import Action
 from dqn_driver.task.evaluation import Drive
 from dqn_driver.task.referee import Outcome
 from dqn_driver.vehicles.gym_world import GymWorld
 
-# Chooses an action from what the camera shows.
-Driver = Callable[[np.ndarray, Outcome], int]
+# Chooses an action from what the policy sees.
+Driver = Callable[[np.ndarray, Outcome], Action]
 World = Simulator | GymWorld
 
 
@@ -25,7 +26,7 @@ def drive_episodes(
     for episode in episodes:
         drive = Drive([world.reset(split.rng(seed, episode), episode)])
         while not world.outcome.ending:
-            action = driver(world.render(), world.outcome)
-            drive.steering.append(world.actions.steering[action])
+            action = driver(world.observe(), world.outcome)
+            drive.steering.append(world.actions.row(action)[0])
             drive.outcomes.append(world.act(action))
         yield drive

@@ -10,7 +10,8 @@ from dqn_driver.sim.car import Car
 from dqn_driver.sim.looks import random_looks
 from dqn_driver.sim.renderer import Renderer
 from dqn_driver.sim.scenery import Scenery
-from dqn_driver.task.controls import ActionTable, Controls
+from dqn_driver.task.controls import Action, ActionTable, Controls
+from dqn_driver.task.lane import NO_LANE, LaneSensor
 from dqn_driver.task.maps import load_map
 from dqn_driver.task.referee import Outcome, Referee
 
@@ -60,6 +61,7 @@ class Simulator:
         self.scenery = Scenery(self.roads)
         self.referee = Referee(config, self.roads)
         self._renderer = Renderer(self.roads, self.scenery)
+        self._lane = LaneSensor(config, self.roads) if config.observation == "lane" else None
 
     def reset(self, rng: np.random.Generator, episode: int = 0) -> Outcome:
         start = self.roads.random_start(rng, self.config.start_span)
@@ -73,12 +75,19 @@ class Simulator:
         self.car.advance(self.config.period)
         return self._judge(self.outcome.episode, self.outcome.step + 1)
 
-    def act(self, action: int) -> Outcome:
+    def act(self, action: Action) -> Outcome:
         return self.step(self.actions.controls(action, self.car.speed))
 
     def render(self) -> np.ndarray:
         """The camera's RGB image."""
         return self._renderer.render(self.car.pose)
+
+    def observe(self) -> np.ndarray:
+        """What the policy sees."""
+        if not self._lane:
+            return self.render()
+        state = self._lane(self.car.pose)
+        return NO_LANE if state is None else state
 
     def _judge(self, episode: int, step: int) -> Outcome:
         pose = self.car.pose

@@ -2,7 +2,10 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from dqn_driver.config.policy import ActionSettings
+from dqn_driver.errors import UserError
 
 
 class Controls(NamedTuple):
@@ -25,11 +28,18 @@ def hold_speed(steering: float, target: float, speed: float) -> Controls:
     return Controls(steering, clamp(pedal, 0.0, 1.0), clamp(-pedal - 0.1, 0.0, 1.0))
 
 
+# A row of the table; or, if actions are continuous, a command with each number from -1 to 1.
+Action = int | np.ndarray
+
+
 class ActionTable:
-    """Each action is a row: steering and speed, or the numbers of a Gymnasium action."""
+    """Each action is a row: steering and speed, or the numbers of a Gymnasium action.
+
+    A continuous command spans each column that varies, from its lowest value to its highest.
+    """
 
     def __init__(self, settings: ActionSettings) -> None:
-        self._on_off = settings.pedal_rule == "on_off"
+        self._settings = settings
         self.rows: list[tuple[float, ...]]
         if size := settings.action_size:
             values = settings.action_values
@@ -41,20 +51,61 @@ class ActionTable:
             ]
         self.steering = [row[0] for row in self.rows]
         self.speeds = [0.0 if size else row[1] for row in self.rows]
+        self._table = np.array(self.rows)
+        self._low, self._span = self._table.min(axis=0), np.ptp(self._table, axis=0)
+        self._varying = np.flatnonzero(self._span)
+        self.command_size = len(self._varying) * settings.continuous
+        if len(settings.action_mask) not in (1, len(self)) or not any(settings.action_mask):
+            raise UserError(f"action_mask needs a 0 or 1 for each of {len(self)} actions, and a 1")
+        self._mask = np.resize(np.array(settings.action_mask, bool), len(self))
+        self._is_masked = bool(settings.max_steering_step) or not self._mask.all()
+        if settings.continuous and (self._is_masked or not self.command_size):
+            raise UserError("continuous actions need a range to vary over, and take no mask")
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def controls(self, action: int, speed: float) -> Controls:
-        steering, target = self.steering[action], self.speeds[action]
-        if self._on_off:
+    def row(self, action: Action) -> tuple[float, ...]:
+        if isinstance(action, np.ndarray):
+            return tuple(self.rows_of(action).tolist())
+        return self.rows[action]
+
+    def rows_of(self, commands: np.ndarray) -> np.ndarray:
+        shares = np.zeros((*commands.shape[:-1], len(self._low)))
+        shares[..., self._varying] = (commands.clip(-1, 1) + 1) / 2
+        return self._low + shares * self._span
+
+    def commands_of(self, rows: np.ndarray) -> np.ndarray:
+        shares = (rows - self._low)[..., self._varying] / self._span[self._varying]
+        return (2 * shares - 1).clip(-1, 1).astype(np.float32)
+
+    def speed(self, action: Action) -> float:
+        return 0.0 if self._settings.action_size else self.row(action)[1]
+
+    def controls(self, action: Action, speed: float) -> Controls:
+        steering, target = self.row(action)[0], self.speed(action)
+        if self._settings.pedal_rule == "on_off":
             return Controls(steering, float(speed <= target), float(speed > target))
         return hold_speed(steering, target, speed)
 
-    def nearest(self, steering: float) -> int:
-        return min(range(len(self)), key=lambda action: abs(self.steering[action] - steering))
+    def nearest(self, steering: float, speed: float = 0.0) -> int:
+        gaps = zip(self.steering, self.speeds, strict=True)
+        return min((abs(s - steering), abs(v - speed), i) for i, (s, v) in enumerate(gaps))[2]
+
+    def allowed(self, states: np.ndarray) -> np.ndarray | None:
+        """Which actions may be taken in each state; None if all always may."""
+        if not self._is_masked:
+            return None
+        if not (step := self._settings.max_steering_step):
+            return np.broadcast_to(self._mask, (*states.shape[:-1], len(self)))
+        gaps = np.where(self._mask, np.abs(self._table[:, 0] - states[..., :1]), np.inf)
+        # The nearest is always allowed, so that there is something to do.
+        return gaps <= np.maximum(step + 1e-6, gaps.min(axis=-1, keepdims=True))
 
     def mirrored(self) -> list[int] | None:
-        """Each action's mirror image, or None if the table is not symmetric."""
+        """Each action's mirror image, or None if the allowed actions are not symmetric."""
         images = [(-row[0], *row[1:]) for row in self.rows]
-        return [self.rows.index(row) for row in images] if set(images) <= set(self.rows) else None
+        if not (set(images) <= set(self.rows) and self._span[0]):
+            return None
+        order = [self.rows.index(row) for row in images]
+        return order if (self._mask[order] == self._mask).all() else None

@@ -16,6 +16,7 @@ class Standard(NamedTuple):
     mean_reward: float
     episodes: int
     mean_return: float = math.inf  # for tasks with a reward of their own
+    cleared: int = 0  # if not 0, this many episodes must each reach that return
 
 
 SKILL = Standard(completion=0.9, mean_reward=0.7, episodes=100)
@@ -50,10 +51,12 @@ class Score:
     total_steering_change: float = 0.0
     steps: int = 0
     metres: float = 0.0
+    returns: list[float] = field(default_factory=list)
 
     def add(self, drive: Drive) -> None:
         path = np.array([complex(outcome.x, outcome.y) for outcome in drive.outcomes])
         self.drives += 1
+        self.returns.append(drive.total_reward)
         self.completed += drive.completed
         scale = self._scale(drive)
         self.total_reward += drive.total_reward * scale
@@ -122,6 +125,8 @@ class ReturnScore(Score):
         return 1
 
     def meets(self, standard: Standard) -> bool:
+        if standard.cleared:
+            return sum(total >= standard.mean_return for total in self.returns) >= standard.cleared
         return self.rank >= standard.mean_return
 
     def is_settled(self, standard: Standard) -> bool:

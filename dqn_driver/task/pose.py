@@ -1,6 +1,9 @@
 """A place and a heading on the map."""
 
+import math
 from typing import NamedTuple
+
+JUMP_METRES = 3.0
 
 
 class Pose(NamedTuple):
@@ -9,3 +12,8 @@ class Pose(NamedTuple):
     x: float
     y: float
     yaw: float
+
+
+def was_moved(before: Pose, after: Pose, reach: float) -> bool:
+    """Whether the car is further on than it could have driven, and so has been reset."""
+    return math.dist(before[:2], after[:2]) > reach + JUMP_METRES

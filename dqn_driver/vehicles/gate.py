@@ -13,6 +13,8 @@ TICK_SECONDS = 0.02
 MARGIN_SECONDS = 2 * TICK_SECONDS
 STANDING = 0.05
 PULL_AWAY_SECONDS = 2.0
+# A car that stood still would see the same doubtful view for ever.
+SLOWEST_WHEN_UNSURE = 0.3
 
 
 class Phase(str, Enum):
@@ -46,6 +48,7 @@ class Gate:
         self.emergency_stop = False
         self.phase = Phase.HOLD if config.has_referee else Phase.DRIVE
         self.camera_fault = ""
+        self.speed_cap = config.max_speed
         self._config = config
         self._patience = math.inf if config.lockstep else config.watchdog - MARGIN_SECONDS
         self._decision: Decision | None = None
@@ -77,7 +80,10 @@ class Gate:
         ) is None or not 0 <= now - self._frame.received <= self._patience:
             return self.camera_fault or "policy_silent"
         if not math.isfinite(
-            sum(decision.controls) + decision.target_speed + sum(decision.q.tolist())
+            sum(decision.controls)
+            + decision.target_speed
+            + decision.uncertainty
+            + sum(decision.q.tolist())
         ):
             return "non_finite_decision"
         if self._config.watches_odometry:
@@ -101,10 +107,14 @@ class Gate:
         reach = config.max_steering_rate * elapsed if config.max_steering_rate else math.inf
         self._steering = clamp(wanted, self._steering - reach, self._steering + reach)
         throttle, brake = clamp(decision.throttle, 0, 1), clamp(decision.brake, 0, 1)
-        if config.watches_odometry:
-            capped = hold_speed(0.0, config.max_speed, self._speed)
+        self.speed_cap = config.max_speed
+        if 0 < config.uncertainty_limit < decision.uncertainty:
+            share = max(SLOWEST_WHEN_UNSURE, config.uncertainty_limit / decision.uncertainty)
+            self.speed_cap = share * clamp(decision.target_speed, 0, config.max_speed)
+        if config.watches_odometry or (config.uncertainty_limit and math.isfinite(self._speed)):
+            capped = hold_speed(0.0, self.speed_cap, self._speed)
             throttle, brake = min(throttle, capped.throttle), max(brake, capped.brake)
-        speed = clamp(decision.target_speed, 0, config.max_speed)
+        speed = clamp(decision.target_speed, 0, self.speed_cap)
         return Command(Controls(self._steering, throttle, brake), speed), ""
 
     def _is_frozen(self, now: float) -> bool:

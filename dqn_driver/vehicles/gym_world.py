@@ -9,7 +9,7 @@ from gymnasium import spaces
 
 from dqn_driver.config import Config
 from dqn_driver.errors import UserError
-from dqn_driver.task.controls import ActionTable
+from dqn_driver.task.controls import Action, ActionTable
 from dqn_driver.task.referee import Ending, Outcome
 
 LARGEST_FRAME = 48
@@ -17,6 +17,8 @@ MAX_VECTOR = 4096
 MAX_ACTIONS = 64
 # For environments that set no time limit of their own.
 LONGEST_EPISODE = 10_000
+# Many environments write "unbounded" as the largest float.
+NO_BOUND = 1e6
 
 
 def make_env(name: str) -> gymnasium.Env[Any, Any]:
@@ -30,11 +32,15 @@ def make_env(name: str) -> gymnasium.Env[Any, Any]:
         ) from error
 
 
-def settings_for(env: gymnasium.Env[Any, Any]) -> dict[str, Any]:
+def settings_for(env: gymnasium.Env[Any, Any], model: str) -> dict[str, Any]:
     """The defaults that the environment's spaces call for."""
     threshold = env.spec.reward_threshold if env.spec else None
     goal = {} if threshold is None else {"skill_return": float(threshold)}
-    return _observation_settings(env.observation_space) | _action_settings(env.action_space) | goal
+    space = env.observation_space
+    seen = _observation_settings(space)
+    if model != "network" and isinstance(space, spaces.Discrete):
+        seen |= {"vector_size": 1, "cells": (int(space.n),)}
+    return seen | _action_settings(env.action_space) | goal
 
 
 def _observation_settings(space: spaces.Space[Any]) -> dict[str, Any]:
@@ -94,7 +100,7 @@ class GymWorld:
         self.config = config
         self.actions = ActionTable(config)
         self._env = make_env(config.gym_env)
-        needed = settings_for(self._env)
+        needed = settings_for(self._env, config.model)
         for name in ("vector_size", "action_size"):
             if getattr(config, name) != needed[name]:
                 raise UserError(
@@ -102,23 +108,22 @@ class GymWorld:
                     f"{getattr(config, name)}, not {needed[name]}"
                 )
         space = self._env.action_space
-        self._choices = [
-            np.array(row, space.dtype).reshape(space.shape or ())[()] for row in self.actions.rows
-        ]
-        if not all(map(space.contains, self._choices)):
+        if config.continuous and not isinstance(space, spaces.Box):
+            raise UserError(f"continuous actions need a box, and {config.gym_env} has {space}")
+        if not all(space.contains(self._choice(i)) for i in range(len(self.actions))):
             raise UserError(f"action_values has actions outside {space}")
+        self._middle, self._half_range = _extent(self._env.observation_space)
 
     def reset(self, rng: np.random.Generator, episode: int = 0) -> Outcome:
         self._observation, _ = self._env.reset(seed=int(rng.integers(2**31)))
         self.outcome = Outcome(episode)
         return self.outcome
 
-    def act(self, action: int) -> Outcome:
+    def act(self, action: Action) -> Outcome:
         step, total = self.outcome.step + 1, 0.0
+        choice = self._choice(action)
         for _ in range(self.config.action_repeat):
-            self._observation, reward, terminated, truncated, _ = self._env.step(
-                self._choices[action]
-            )
+            self._observation, reward, terminated, truncated, _ = self._env.step(choice)
             total += float(reward)
             if terminated or truncated:
                 break
@@ -128,9 +133,27 @@ class GymWorld:
         )
         return self.outcome
 
-    def render(self) -> np.ndarray:
+    def observe(self) -> np.ndarray:
         """An image of (height, width, channels), or a vector as one row of floats."""
+        space, seen = self._env.observation_space, self._observation
         if not self.config.vector_size:
-            return np.atleast_3d(self._observation)
-        flat = spaces.flatten(self._env.observation_space, self._observation)
-        return np.asarray(flat, np.float32).reshape(self.config.frame_shape)
+            return np.atleast_3d(seen)
+        if isinstance(space, spaces.Discrete) and self.config.model != "network":
+            vector = 2 * (seen - space.start + 0.5) / space.n - 1
+        else:
+            vector = (spaces.flatten(space, seen) - self._middle) / self._half_range
+        return np.asarray(vector, np.float32).reshape(self.config.frame_shape)
+
+    def _choice(self, action: Action) -> Any:
+        space = self._env.action_space
+        return np.array(self.actions.row(action), space.dtype).reshape(space.shape or ())[()]
+
+
+def _extent(space: spaces.Space[Any]) -> tuple[Any, Any]:
+    """What scales each bounded number of a box to run from -1 to 1, and leaves the rest."""
+    if not isinstance(space, spaces.Box):
+        return 0.0, 1.0
+    low, high = space.low.ravel().astype(float), space.high.ravel().astype(float)
+    bounded = (low > -NO_BOUND) & (high < NO_BOUND) & (high > low)
+    low, high = np.where(bounded, low, -1), np.where(bounded, high, 1)
+    return (low + high) / 2, (high - low) / 2

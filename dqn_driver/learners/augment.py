@@ -8,7 +8,7 @@ from torch import Tensor
 from dqn_driver.learning.replay import Batch
 
 
-def mirror_half(batch: Batch, mirrored_actions: np.ndarray, history: int) -> None:
+def mirror_half(batch: Batch[np.ndarray], mirrored_actions: np.ndarray, history: int) -> None:
     """Swaps left and right in the first half of the batch, in place."""
     half = len(batch.actions) // 2
     if half == 0:
@@ -18,6 +18,7 @@ def mirror_half(batch: Batch, mirrored_actions: np.ndarray, history: int) -> Non
         cv2.flip(rows, 1, rows)
     for states in (batch.states, batch.next_states):
         states[:half, :history] *= -1
+    batch.commands[:half, :1] *= -1
     batch.alternatives[:half] = batch.alternatives[:half, mirrored_actions]
     batch.actions[:half] = mirrored_actions[batch.actions[:half]]
 

@@ -1,0 +1,1 @@
+"""One learner a file, over a few shared parts. `config/algorithms.py` names them."""

@@ -1,0 +1,16 @@
+"""What the Wasserstein learners (Metelli et al. 2019) share: whose distribution comes next."""
+
+import numpy as np
+
+from dqn_driver.config import Config
+from dqn_driver.policy.beliefs import Belief, best_of
+
+
+def next_action_weights(config: Config, belief: Belief, allowed: np.ndarray | None) -> np.ndarray:
+    """Shaped (batch, 1, actions), to mix each row of the next state's distribution."""
+    if config.posterior_update == "weighted":
+        return belief.chance_best(allowed)[:, None]
+    if config.posterior_update == "mean":
+        return best_of(belief.mean, allowed)[:, None]
+    limit = max(abs(config.q_min), abs(config.q_max))
+    return best_of(belief.upper(config.confidence).clip(-limit, limit), allowed)[:, None]

@@ -1,0 +1,81 @@
+"""The actors that feed a trainer: whom it admits, what went missing, and when weights are due."""
+
+import time
+from typing import Any
+
+import numpy as np
+
+from dqn_driver.config import Config
+from dqn_driver.errors import UserError
+from dqn_driver.learning.steps import Origin, layout_of, open_steps, step_dtype, steps_in
+from dqn_driver.task.controls import ActionTable
+
+MAX_SOURCES = 100_000
+REFUSALS_KEPT = 100
+# In lock step an actor runs at most this many publications of the weights ahead of the trainer.
+WEIGHTS_IN_FLIGHT = 2
+# How long a shared trainer waits for an actor in lock step before it goes on without it.
+PATIENCE_SECONDS = 1.0
+
+
+class Roster:
+    def __init__(self, config: Config) -> None:
+        self.lost = 0
+        self.expected: dict[str, int] = {}  # each source's next serial number
+        self.refused: dict[str, str] = {}
+        self._config, self._dtype, self._layout = config, step_dtype(config), layout_of(config)
+        self._actions = len(ActionTable(config))
+        self._versions: dict[str, int] = {}
+        self._published_at = self._heard_at = time.monotonic()
+
+    def admit(self, data: bytes) -> tuple[str, np.ndarray]:
+        """The sender, and the steps of its batch that have not been seen before."""
+        origin, columns = open_steps(data)
+        source = origin.source
+        if reason := self._objection(origin):
+            self.refused[source] = reason
+            self.refused = dict(list(self.refused.items())[-REFUSALS_KEPT:])
+            raise UserError(f"actor {source} is turned away: {reason}")
+        # A damaged batch leaves a gap, which the next one shows.
+        steps, expected = (
+            steps_in(columns, self._dtype, self._actions),
+            self.expected.get(source, 0),
+        )
+        self.lost += max(0, origin.first - expected)
+        self.expected[source] = max(expected, origin.first + len(steps))
+        if len(steps := steps[max(0, expected - origin.first) :]):
+            self._versions[source] = int(steps["weights_version"][-1])
+        return source, steps
+
+    def weights_are_due(self, published: int, has_just_worked: bool) -> bool:
+        """In lock step, once every actor has used up the older version that it holds."""
+        config, now, versions = self._config, time.monotonic(), self._versions
+        if not config.lockstep:
+            return (
+                bool(versions)
+                and now - self._published_at > config.weights_interval * config.period
+            )
+        if has_just_worked:
+            self._heard_at = now
+        elif config.trainer_namespace and versions and now - self._heard_at > PATIENCE_SECONDS:
+            versions.clear()
+            return True
+        return bool(versions) and min(versions.values()) > published - WEIGHTS_IN_FLIGHT
+
+    def note_publication(self) -> None:
+        self._published_at = self._heard_at = time.monotonic()
+        if not self._config.lockstep:
+            self._versions.clear()
+
+    def _objection(self, origin: Origin) -> str:
+        if origin.run_id != self._config.run_id:
+            return "it belongs to another run"
+        if origin.source not in self.expected and len(self.expected) >= MAX_SOURCES:
+            return f"this run has met its limit of {MAX_SOURCES:,} actors"
+        return "" if origin.layout == self._layout else disagreement(origin.layout, self._layout)
+
+
+def disagreement(theirs: dict[str, Any], trainers: dict[str, Any]) -> str:
+    """Empty if an actor has all of the trainer's settings."""
+    differing = [name for name, value in trainers.items() if theirs.get(name) != value]
+    return "; ".join(f"its {name} must be the trainer's {trainers[name]!r}" for name in differing)

@@ -1,0 +1,9 @@
+"""Trains from actors that start elsewhere. `--show-args` lists the arguments."""
+
+from launch import LaunchDescription
+
+from dqn_driver.nodes.ros_launch import launch_description
+
+
+def generate_launch_description() -> LaunchDescription:
+    return launch_description("trainer")
