@@ -5,20 +5,26 @@
     gym_env: CarRacing-v3
     # Without the dashboard, the picture can be mirrored.
     crop_top: 0
-    crop_rows: 84
+    crop_rows: 80
+    crop_left: 8
+    crop_columns: 80
     frame_width: 32
     frame_height: 28
     stack_depth: 3
     mirror: true
     command_history: 2
     action_repeat: 4
-    # Steering, throttle and brake.
-    action_values: [0, 0.5, 0,   0, 0, 0,   0, 0, 0.5,
-                    -0.3, 0.2, 0,   0.3, 0.2, 0,   -1, 0, 0,   1, 0, 0]
-    gamma: 0.95
+    # Steering, throttle and brake. The car spins under much throttle, so turning brakes it.
+    action_values: [0, 0.15, 0,   -0.15, 0.1, 0,   0.15, 0.1, 0,   -0.5, 0, 0.1,   0.5, 0, 0.1]
+    gamma: 0.9
     n_steps: 5
     task_weight: 0.2
-    epsilon_steps: 2000
+    weight_decay: 0.3
+    surprise_exponent: 0.4
+    updates_per_step: 1.0
+    prefill_steps: 200
+    epsilon_steps: 1500
     validation_episodes: 3
-    validation_interval: 5000
-    max_steps: 30000
+    validation_interval: 2500
+    # 30,000 of the environment's own.
+    max_steps: 7500

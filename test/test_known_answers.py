@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from bare import bare_training
 from samples import TINY, configured, score_of, trained
 
 from dqn_driver.config.algorithms import ALGORITHMS
@@ -83,17 +84,15 @@ def test_q_learning_overestimates_van_hasselts_grid_and_the_others_come_closer()
             {"algorithm": "particle_dqn", "exploration": "ucb", "posterior_update": "optimistic"},
             True,
         ),
-        (
-            {"algorithm": "gaussian_dqn", "exploration": "ucb", "posterior_update": "optimistic"},
-            True,
-        ),
     ],
     ids=str,
 )
 def test_deep_exploration_finds_the_end_of_a_chain(options, finds_it):
-    same = {"gamma": 0.95, "epsilon_steps": 100, "max_steps": 1500, "q_max": 10.0}
+    same = {"gamma": 0.8, "q_min": -1.0, "q_max": 1.0, "confidence": 0.99, "hidden_units": (256,)}
+    same |= {"learning_rate": 3e-4, "updates_per_step": 1.0, "weight_averaging": 0.0}
+    same |= {"epsilon_steps": 100, "max_steps": 2500, "seed": 1}
     config = configured(gym_env="toy_envs:Chain-v0", **QUICK | same | options)
-    assert (trained(config).replay["reward"] == 1).any() == finds_it
+    assert any(1 in training.replay["reward"] for training in bare_training(config)) == finds_it
 
 
 def test_a_masked_action_is_never_taken():

@@ -105,25 +105,26 @@ class NoisyGrid(gymnasium.Env):
 
 
 class Chain(gymnasium.Env):
-    """Osband's chain: the near end pays a trifle, and the far end pays 1 to whoever gets there."""
+    """The near end pays a trifle, and the far end pays 1 to whoever gets there.
 
-    LENGTH = 20
-    observation_space = gymnasium.spaces.MultiBinary(LENGTH)
+    Which action leads on differs from state to state, so that no lucky habit finds the way.
+    """
+
+    LENGTH = 16
+    ONWARD = np.random.default_rng(0).integers(2, size=LENGTH)
+    observation_space = gymnasium.spaces.Discrete(LENGTH)
     action_space = gymnasium.spaces.Discrete(2)
 
     def reset(self, seed=None, options=None):
         super().reset(seed=seed)
         self._at = 1
-        return self._show(), {}
+        return self._at, {}
 
     def step(self, action):
-        last = self.LENGTH - 1
-        reward = {(0, 0): 0.001, (last, 1): 1.0}.get((self._at, action), 0.0)
-        self._at = min(last, max(0, self._at + 2 * int(action) - 1))
-        return self._show(), reward, False, False, {}
-
-    def _show(self):
-        return (np.arange(self.LENGTH) <= self._at).astype(np.int8)
+        last, onward = self.LENGTH - 1, int(action == self.ONWARD[self._at])
+        reward = {(0, 0): 0.001, (last, 1): 1.0}.get((self._at, onward), 0.0)
+        self._at = min(last, max(0, self._at + 2 * onward - 1))
+        return self._at, reward, False, False, {}
 
 
 for env in (Spot, Echo, Aim, Recall):

@@ -65,8 +65,14 @@ ALGORITHMS = {
     "ddpg": Algorithm(
         "ddpg.DDPG",
         _SINGLE | {"continuous": True, "dueling": False},
-        _NO_EPSILON | {"target_rate": 0.02, "update_interval": 25, "noise_correlation": 0.7},
-        {"sprint_speed": 11.0, "speed_input": True},
+        _NO_EPSILON
+        | {
+            "target_rate": 0.02,
+            "update_interval": 25,
+            "noise_scale": 0.8,
+            "noise_correlation": 0.95,
+        },
+        {"sprint_speed": 11.0, "speed_input": True, "noise_scale": 0.2, "noise_correlation": 0.7},
         ("noise",),
     ),
     "q_learning": Algorithm("q_learning.QLearning", _TABLE, _STEPWISE, _LANE_TABLE, needs="numpy"),

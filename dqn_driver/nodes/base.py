@@ -33,6 +33,8 @@ class DriverNode(Node):
     def __init__(self, role: str, stop: StopSignal, session: Session | None) -> None:
         super().__init__(f"dqn_{role}", automatically_declare_parameters_from_overrides=True)
         self.session = session
+        if session:
+            session.note_shared_memory()
         self.finished = False
         self._stop = stop
         self._next_launcher_check = 0.0

@@ -1,6 +1,7 @@
 """What a launcher shares with its nodes: a private scratch folder, and its own identity."""
 
 import atexit
+import contextlib
 import os
 import shutil
 import tempfile
@@ -9,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+
+from dqn_driver.running.shared_memory import locks_held, remove_if_abandoned
 
 FOLDER_VARIABLE = "DQN_DRIVER_SESSION"
 LAUNCHER_VARIABLE = "DQN_DRIVER_LAUNCHER"
@@ -68,7 +71,14 @@ class Session:
         self.leave_note(name, "")
         return text
 
+    def note_shared_memory(self) -> None:
+        self.leave_note(f"{os.getpid()}.shm", " ".join(locks_held()))
+
     def clean_up(self) -> None:
+        for note in self.folder.glob("*.shm"):
+            with contextlib.suppress(OSError):  # orphaned nodes all do this at once
+                for lock in note.read_text().split():
+                    remove_if_abandoned(lock)
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
