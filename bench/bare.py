@@ -13,10 +13,12 @@ from dqn_driver.config import Config
 from dqn_driver.learning.steps import step_record
 from dqn_driver.learning.training import Training
 from dqn_driver.policy.exploration import Explorer
+from dqn_driver.policy.file import Policy
 from dqn_driver.policy.pilot import Pilot
 from dqn_driver.running.process import tune_process
-from dqn_driver.sim.drives import make_world
+from dqn_driver.sim.drives import drive_episodes, make_world
 from dqn_driver.sim.simulator import Split
+from dqn_driver.task.evaluation import score_drives
 
 
 def bare_training(config: Config) -> Iterator[Training]:
@@ -39,6 +41,17 @@ def bare_training(config: Config) -> Iterator[Training]:
         while training.owes_update:
             training.update()
         yield training
+
+
+def trained(config: Config) -> Training:
+    *_, training = bare_training(config)
+    return training
+
+
+def score_of(policy: Policy, config: Config, episodes: int = 20) -> dict[str, float]:
+    pilot = Pilot(policy.settings, policy.network())
+    drives = drive_episodes(make_world(config), pilot, Split.EVALUATION, 0, range(episodes))
+    return score_drives(drives, config).summary()
 
 
 def graph_seconds(steps: int) -> float:

@@ -2,10 +2,9 @@
 
 import argparse
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from common import evaluate, peer, spread, train
+from common import evaluate, peer, spread, train, two_at_a_time
 
 PRESET = str(Path(__file__).parents[1] / "config/car_racing.yaml")
 EPISODES = "5"
@@ -29,9 +28,8 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--seeds", type=int, default=5)
 parser.add_argument("--peers", nargs="*", default=["dqn_racing", "rainbow_racing"])
 arguments = parser.parse_args()
-seeds, names = range(10, 10 + arguments.seeds), ["ours", *arguments.peers]
-# Steps are compared, not time, so two run at once.
-with ThreadPoolExecutor(2) as pool:
-    runs = {(n, seed): pool.submit(mean_return, n, seed) for seed in seeds for n in names}
-for name in names:
-    print(f"| {name} | {spread(runs[name, seed].result() for seed in seeds)} |")
+names = ["ours", *arguments.peers]
+runs = [(name, seed) for seed in range(10, 10 + arguments.seeds) for name in names]
+returns = two_at_a_time(lambda run: mean_return(*run), runs)
+for index, name in enumerate(names):
+    print(f"| {name} | {spread(returns[index :: len(names)])} |")

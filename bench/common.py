@@ -6,7 +6,8 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,7 @@ def train(run_dir: Path, *arguments: str) -> dict[str, Any]:
             process.wait(1)
     if process.returncode:
         raise SystemExit(f"training with {arguments} failed")
-    return json.loads((run_dir / "summary.json").read_text()) | {"peak_mb": peak}
+    return summary_of(run_dir) | {"peak_mb": peak}
 
 
 def evaluate(policy: Path, *arguments: str) -> dict[str, Any]:
@@ -65,3 +66,26 @@ def first_skill(seed: int, *arguments: str) -> dict[str, Any]:
 def peer(setting: str, seed: int, *arguments: str) -> dict[str, Any]:
     command = [sys.executable, Path(__file__).with_name("peer.py"), setting, "--seed", str(seed)]
     return json.loads(subprocess.check_output([*command, *arguments]).splitlines()[-1])
+
+
+@contextlib.contextmanager
+def running(*commands: list[Any], **options: Any) -> Iterator[list[psutil.Popen]]:
+    options = {"stderr": subprocess.DEVNULL} | options
+    processes = [psutil.Popen(command, **options) for command in commands]
+    try:
+        yield processes
+    finally:
+        for process in processes:
+            if process.poll() is None:
+                process.terminate()
+        psutil.wait_procs(processes)
+
+
+def summary_of(run_dir: str | Path) -> dict[str, Any]:
+    return json.loads(Path(run_dir, "summary.json").read_text())
+
+
+def two_at_a_time(work: Callable[[Any], Any], inputs: Iterable[Any]) -> list[Any]:
+    """For benchmarks that compare steps or scores, not time."""
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(work, inputs))

@@ -7,14 +7,12 @@ import sys
 import tempfile
 import time
 from array import array
-from contextlib import contextmanager
 from itertools import count, cycle
 from pathlib import Path
 
 import cv2
 import numpy as np
-import psutil
-from common import DRIVER, memory_mb
+from common import DRIVER, memory_mb, running
 from geometry_msgs.msg import Twist
 from sensor_msgs.msg import CompressedImage
 
@@ -58,17 +56,6 @@ class Stack:
         sent = time.perf_counter()
         self._images.publish(message)
         return self._heard[0] - sent if self._node.spin_until(lambda: self._heard, 0.2) else 0.2
-
-
-@contextmanager
-def running(*commands):
-    processes = [psutil.Popen(command, stderr=subprocess.DEVNULL) for command in commands]
-    try:
-        yield processes
-    finally:
-        for process in processes:
-            process.terminate()
-        psutil.wait_procs(processes)
 
 
 def drive(policy):

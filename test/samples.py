@@ -1,18 +1,13 @@
 """Small inputs that several tests need."""
 
 import numpy as np
-from bare import bare_training
 
 from dqn_driver.config import Config
 from dqn_driver.learning.steps import step_dtype
 from dqn_driver.policy.architecture import Architecture
 from dqn_driver.policy.file import Policy
-from dqn_driver.policy.pilot import Pilot
 from dqn_driver.running.fitting import fitted_to_gymnasium
 from dqn_driver.running.preflight import resolve_training
-from dqn_driver.sim.drives import drive_episodes, make_world
-from dqn_driver.sim.simulator import Split
-from dqn_driver.task.evaluation import score_drives
 
 TINY = {
     "frame_width": 8,
@@ -51,14 +46,3 @@ def episode(config, length, ending=0, number=0):
 def configured(**arguments):
     """As `train` would settle these arguments."""
     return resolve_training(fitted_to_gymnasium({"replay_capacity": 20_000} | arguments))
-
-
-def trained(config):
-    *_, training = bare_training(config)
-    return training
-
-
-def score_of(policy, config, episodes=20):
-    pilot = Pilot(policy.settings, policy.network())
-    drives = drive_episodes(make_world(config), pilot, Split.EVALUATION, 0, range(episodes))
-    return score_drives(drives, config).summary()

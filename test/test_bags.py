@@ -7,7 +7,6 @@ import time
 import numpy as np
 import pytest
 import torch
-from dqn_driver.learning.dqn import SOFTNESS, conservative_penalty
 from processes import wait_until
 from rosbags.highlevel import AnyReader
 from samples import constant_policy
@@ -15,6 +14,7 @@ from scripted_bag import write_bag
 from vehicle import Vehicle
 
 from dqn_driver.bags.reader import Bag
+from dqn_driver.learners.dqn import SOFTNESS, conservative_penalty
 from dqn_driver.learning.checkpoint import load_checkpoint
 from dqn_driver.policy.loading import SHIPPED_POLICY
 

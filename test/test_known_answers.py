@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from bare import bare_training
-from samples import TINY, configured, score_of, trained
+from bare import bare_training, score_of, trained
+from samples import TINY, configured
 
 from dqn_driver.config.algorithms import ALGORITHMS
 from dqn_driver.learning.checkpoint import load_checkpoint, save_checkpoint

@@ -4,7 +4,7 @@ import json
 import time
 
 import pytest
-from processes import is_alive, wait_until
+from processes import is_alive, summary, wait_until
 from vehicle import Vehicle
 
 from dqn_driver.policy.loading import SHIPPED_POLICY
@@ -88,3 +88,15 @@ def test_a_recorded_drive_replays(processes):
         "0 of 50 actions differ"
         in processes.start(*launch, "replay.launch.py", "bag:=run/bag").succeeds()
     )
+
+
+def test_an_actor_feeds_a_trainer_that_is_killed_and_resumes(processes, tmp_path):
+    launch, run = ("ros2", "launch", "dqn_driver"), tmp_path / "run"
+    quick = ["validation_interval:=0", "max_steps:=1500", "checkpoint_seconds:=0.5"]
+    trainer = processes.start(*launch, "trainer.launch.py", "run_dir:=run", *quick)
+    actor = processes.start(*launch, "actor.launch.py", "actors:=2")
+    wait_until((run / "summary.json").exists)
+    trainer.node("trainer").kill()
+    assert "from step" in trainer.succeeds()
+    actor.succeeds(30)
+    assert (summary(run)["steps"], len(summary(run)["steps_sent"])) == (1500, 2)
