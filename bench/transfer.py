@@ -1,6 +1,6 @@
 """Trains a preset on five seeds, then drives where it did not train.
 
-Map seeds from 100 up, dusk and the moved camera were never used in tuning.
+Map seeds from 100 up were never used in tuning.
 """
 
 import argparse

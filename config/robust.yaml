@@ -5,5 +5,5 @@
     map: mixed
     sim_variety: 1.0
     stop_on_skill: false
-    max_steps: 16000
-    validation_interval: 16000
+    max_steps: 20000
+    validation_interval: 20000

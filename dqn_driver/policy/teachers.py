@@ -41,7 +41,7 @@ class PolicyTeacher:
             raise UserError(f"the teacher decides every {self._settings.period} s; match period:=")
         self.needs_camera = self._settings.observation == "camera"
         self._actor, self._stacker = Actor(self._settings, network), FrameStacker(self._settings)
-        self._lane = None if self.needs_camera else LaneSensor(config, load_map(config))
+        self._lane = None if self.needs_camera else LaneSensor(self._settings, load_map(config))
 
     def from_pose(self, pose: Pose, speed: float, position: int) -> Advice | None:
         state = self._lane(pose) if self._lane else None

@@ -26,7 +26,7 @@ AGREED = _names(PolicySettings) | {"run_id", "real_time", "weights_interval", "v
 # to command, or a safety limit.
 ADOPTED = (
     (AGREED | _names(ExplorationSettings, MapSettings, TaskSettings, ChassisSettings))
-    | (_names(SimulatorSettings) | {"seed", "guide_radius", "algorithm"})
+    | (_names(SimulatorSettings) | {"seed", "algorithm"})
 ) - {"vehicle", "gym_env", "teacher", "teacher_topic", "epsilon_scale"}
 
 

@@ -22,7 +22,7 @@ REAL_TIME_TRAINING_DEFAULTS: dict[str, Any] = {
 }
 # The driving task's learner leans on its guide, which other tasks do not have.
 GYMNASIUM_DEFAULTS: dict[str, Any] = {
-    "double_targets": True, "gamma": 0.99, "n_steps": 5, "learning_rate": 1e-3,
+    "gamma": 0.99, "n_steps": 5, "learning_rate": 1e-3,
     "weight_decay": 0.01, "target_update_interval": 100, "updates_per_step": 0.5,
     "task_weight": 1.0, "guide_weight": 0.0, "crash_penalty": 0.0,
     "mirror": False, "colour_jitter": 0.0, "command_history": 0,
@@ -41,7 +41,7 @@ def resolve(values: dict[str, Any]) -> Config:
     if values.get("policy") and not values.keys() >= set(POLICY_SETTINGS):
         values = _with_policy_settings(values)
     if values.get("gym_env"):
-        values = {"vehicle": "gymnasium"} | values
+        values = {"vehicle": "gymnasium", "algorithm": "double_dqn"} | values
     if values.get("teacher") == "human":
         values = {"real_time": True} | values
     plain = Config(**values)

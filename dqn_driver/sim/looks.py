@@ -1,13 +1,22 @@
 """The light, colours and noise of one episode."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from dqn_driver.config.task import SimulatorSettings
 
 PAINTS = 16
+STAIN_CELLS = 64
 DUSK = np.array([0.42, 0.3, 0.27])
+
+
+class Stains(NamedTuple):
+    """A pattern that repeats over the ground, and multiplies its brightness."""
+
+    gain: np.ndarray
+    to_world: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -17,6 +26,7 @@ class Looks:
     sky: np.ndarray
     haze: np.ndarray
     noise: float
+    stains: Stains | None
 
 
 GLASS, TYRE, BARK, ROOF, LEAVES = range(PAINTS, PAINTS + 5)
@@ -45,4 +55,14 @@ def random_looks(rng: np.random.Generator, settings: SimulatorSettings) -> Looks
         sky=rng.uniform((90, 140, 200), (170, 185, 235)) * light,
         haze=rng.uniform(185, 215) * light,
         noise=rng.uniform(1, 6),
+        stains=_stains(rng, settings.sim_variety) if settings.sim_variety else None,
     )
+
+
+def _stains(rng: np.random.Generator, variety: float) -> Stains:
+    """From gravel to patches and streaks, at any angle."""
+    gain = 1 + rng.normal(0, variety * rng.uniform(0, 0.15), (STAIN_CELLS, STAIN_CELLS))
+    angle, (length, width) = rng.uniform(0, np.pi), np.exp(rng.uniform(-1.5, 1.5, 2))
+    cos, sin = np.cos(angle), np.sin(angle)
+    to_world = [[length * cos, -width * sin, 0], [length * sin, width * cos, 0], [0, 0, 1]]
+    return Stains(gain.astype(np.float32), np.array(to_world))

@@ -74,6 +74,10 @@ class Renderer:
         )
         # cv2.transform is far quicker on floats than on four channels of bytes.
         colours = materials.reshape(-1, 4).astype(np.float32) @ self._ground_colours.T
+        if stains := self._looks.stains:
+            warp = homography @ stains.to_world
+            gain = cv2.warpPerspective(stains.gain, warp, size, borderMode=cv2.BORDER_WRAP)
+            cv2.multiply(colours, cv2.merge([gain] * 3).reshape(-1, 3), colours)
         cv2.convertScaleAbs(colours.reshape(below.shape), below)
 
     def _build_cell(self, column: int, row: int) -> Faces:

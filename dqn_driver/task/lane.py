@@ -3,26 +3,27 @@
 import numpy as np
 import shapely
 
-from dqn_driver.config import Config
-from dqn_driver.config.policy import LANE_SIZE
+from dqn_driver.config.policy import LANE_SIZE, ActionSettings
 from dqn_driver.task.driving_line import driving_line
 from dqn_driver.task.pose import Pose
 from dqn_driver.task.roads import RoadMap
 
 LOOKAHEAD_SECONDS = 1.0
-# What each number is at 1: a share of `off_road_distance`, then radians.
-FULL_SCALE = np.array([0.6, 0.5, 0.75])
+CORNER_RADIUS = 2 / 3  # of the look-ahead
+# What each number is at 1: a share of the look-ahead, then radians.
+FULL_SCALE = np.array([0.7 / 3, 0.5, 0.75])
 # A line that is more nearly across the car's way than this is a side road.
 CROSSWISE = np.radians(60)
 NO_LANE = np.zeros((1, LANE_SIZE, 1), np.float32)
 
 
 class LaneSensor:
-    def __init__(self, config: Config, roads: RoadMap) -> None:
-        self._line = driving_line(roads, config.guide_radius)
+    def __init__(self, settings: ActionSettings, roads: RoadMap) -> None:
+        """All lengths follow from the speed, so a policy file needs no more to be whole."""
+        self._reach = LOOKAHEAD_SECONDS * settings.target_speed
+        self._line = driving_line(roads, CORNER_RADIUS * self._reach)
         self._ends = self._line.segments @ [1, 1j]
-        self._reach = LOOKAHEAD_SECONDS * config.target_speed
-        self._scale = FULL_SCALE * (config.off_road_distance, 1, 1)
+        self._scale = FULL_SCALE * (self._reach, 1, 1)
 
     def __call__(self, pose: Pose) -> np.ndarray | None:
         """Offset, heading error and the bearing of the road ahead, each from -1 to 1.
