@@ -19,9 +19,9 @@ def run(arguments: argparse.Namespace) -> None:
     policy = Policy.load(arguments.policy)
     if arguments.output.suffix.lower() != ".onnx":
         raise UserError(f"{arguments.output} must end in .onnx")
-    if policy.settings.model != "network":
+    if policy.settings.approximator != "network":
         raise UserError(
-            f"only networks export to ONNX; this policy's model is {policy.settings.model}"
+            f"only networks export to ONNX; this policy's model is {policy.settings.approximator}"
         )
     refuse_existing(arguments.output)
     if missing := [name for name in ("torch", "onnxscript", "onnxruntime") if not find_spec(name)]:

@@ -16,16 +16,16 @@ class Algorithm(NamedTuple):
 
 
 _ANY: dict[str, Any] = {
-    "model": "network",
+    "approximator": "network",
     "head": "values",
     "continuous": False,
     "memory_units": 0,
 }
 _SINGLE = _ANY | {"double_targets": False}
 _SIMPLE = _SINGLE | {"stack_depth": 1, "command_history": 0, "speed_input": False}
-_TABLE = _SIMPLE | {"model": "tiles", "tilings": 1}
-_RADIAL = _SIMPLE | {"model": "radial"}
-_TREES = _SIMPLE | {"model": "trees"}
+_TABLE = _SIMPLE | {"approximator": "tiles", "tilings": 1}
+_RADIAL = _SIMPLE | {"approximator": "radial"}
+_TREES = _SIMPLE | {"approximator": "trees"}
 _NO_EPSILON = {"epsilon_start": 0.0, "epsilon_end": 0.0}
 
 _OWN_EXPLORATION = {"epsilon_end": 0.0, "epsilon_steps": 200}
@@ -55,7 +55,7 @@ ALGORITHMS = {
     ),
     "ppo": Algorithm(
         "ppo.PPO",
-        {"model": "network", "head": "logits", "continuous": False, "double_targets": False}
+        {"approximator": "network", "head": "logits", "continuous": False, "double_targets": False}
         | {"weight_averaging": 0.0, **_NO_EPSILON},
         _AT_ONCE | {"memory_units": 16, "dueling": False, "learning_rate": 1e-3},
         {"epochs": 8},
@@ -91,7 +91,7 @@ ALGORITHMS = {
     ),
     "sarsa_lambda": Algorithm(
         "sarsa_lambda.SarsaLambda",
-        _SIMPLE | {"model": "tiles"},
+        _SIMPLE | {"approximator": "tiles"},
         _AT_ONCE | {"tilings": 8, "learning_rate": 0.3, "epsilon_start": 0.1},
         _LANE | {"cells": (2, 2, 7), "trace_decay": 0.5},
         on_policy=True,

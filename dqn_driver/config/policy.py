@@ -94,7 +94,7 @@ class NetworkSettings:
 class ModelSettings:
     """Model"""
 
-    model: str = setting(
+    approximator: str = setting(
         "network",
         "What maps an observation to values; set by `algorithm`.",
         choices=("network", "tiles", "radial", "trees"),

@@ -60,7 +60,7 @@ class Architecture:
         self.inputs = settings.command_history + settings.speed_input
         self.state_size = self.inputs + self.memory_size
         self.output_size = self.rows * self.columns + self.memory_size
-        if settings.model != "network":
+        if settings.approximator != "network":
             self._check_simple_model()
         self.convolutions: list[Convolution] = []
         height, width, channels = settings.frame_shape
@@ -89,13 +89,13 @@ class Architecture:
 
     def weight_shapes(self) -> dict[str, tuple[int, ...]]:
         settings = self.settings
-        if settings.model == "network":
+        if settings.approximator == "network":
             return self._network_shapes()
-        if settings.model == "trees":
+        if settings.approximator == "trees":
             forest, leaves = (self.actions, settings.trees), 2**settings.tree_depth
             return dict.fromkeys(("feature", "threshold", "leaf"), (*forest, leaves))
         # Offset grids overhang by one cell.
-        tilings = settings.tilings if settings.model == "tiles" else 1
+        tilings = settings.tilings if settings.approximator == "tiles" else 1
         features = tilings * math.prod(count + (tilings > 1) for count in self.cells)
         return {"linear": (features, self.columns)}
 
@@ -103,11 +103,11 @@ class Architecture:
         settings = self.settings
         if not settings.vector_size:
             raise UserError("this learner needs a vector, such as observation:=lane, not an image")
-        if settings.vector_size > MAX_SIMPLE_VECTOR and settings.model != "trees":
+        if settings.vector_size > MAX_SIMPLE_VECTOR and settings.approximator != "trees":
             raise UserError(f"a grid covers up to {MAX_SIMPLE_VECTOR} numbers; use dqn or fqi")
         if self.state_size or settings.stack_depth > 1 or self.rows > 1:
-            raise UserError(f"the model {settings.model} sees one vector, and gives one row")
-        if len(self.cells) != settings.vector_size and settings.model != "trees":
+            raise UserError(f"the model {settings.approximator} sees one vector, and gives one row")
+        if len(self.cells) != settings.vector_size and settings.approximator != "trees":
             raise UserError(f"cells needs one number, or {settings.vector_size}")
 
     def _network_shapes(self) -> dict[str, tuple[int, ...]]:

@@ -28,9 +28,9 @@ class Policy:
 
     def network(self) -> Network:
         architecture, weights = Architecture(self.settings), self.weights
-        if self.settings.model == "network":
+        if self.settings.approximator == "network":
             return NumpyNetwork(architecture, weights)
-        model = APPROXIMATORS[self.settings.model](architecture)
+        model = APPROXIMATORS[self.settings.approximator](architecture)
         return lambda frames, _state: model.predict(weights, frames.ravel())
 
     def header(self) -> dict[str, Any]:

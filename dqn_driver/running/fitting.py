@@ -34,7 +34,7 @@ def fitted_to_gymnasium(values: dict[str, Any]) -> dict[str, Any]:
         return values
     if values.get("bag") or values.get("record"):
         raise UserError("bags are for cars; vehicle:=gymnasium neither reads nor records them")
-    model = ALGORITHMS[values.get("algorithm", Config.algorithm)].fixed["model"]
+    model = ALGORITHMS[values.get("algorithm", Config.algorithm)].fixed["approximator"]
     fitted = settings_for(make_env(values.get("gym_env", "")), model)
     return _under(fitted, values)
 

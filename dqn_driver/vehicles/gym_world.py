@@ -100,7 +100,7 @@ class GymWorld:
         self.config = config
         self.actions = ActionTable(config)
         self._env = make_env(config.gym_env)
-        needed = settings_for(self._env, config.model)
+        needed = settings_for(self._env, config.approximator)
         for name in ("vector_size", "action_size"):
             if getattr(config, name) != needed[name]:
                 raise UserError(
@@ -138,7 +138,7 @@ class GymWorld:
         space, seen = self._env.observation_space, self._observation
         if not self.config.vector_size:
             return np.atleast_3d(seen)
-        if isinstance(space, spaces.Discrete) and self.config.model != "network":
+        if isinstance(space, spaces.Discrete) and self.config.approximator != "network":
             vector = 2 * (seen - space.start + 0.5) / space.n - 1
         else:
             vector = (spaces.flatten(space, seen) - self._middle) / self._half_range
