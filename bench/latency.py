@@ -20,7 +20,7 @@ from dqn_driver.config import Config
 from dqn_driver.nodes.messages import image_message, stamped
 from dqn_driver.nodes.tool_node import tool_node
 from dqn_driver.policy.loading import SHIPPED_POLICY
-from dqn_driver.running.graph import THIS_HOST_ONLY
+from dqn_driver.running.dds import THIS_HOST_ONLY
 from dqn_driver.sim.simulator import Simulator, Split
 
 FRAMES = 600

@@ -41,7 +41,7 @@ class RunSettings:
 class FleetSettings:
     """Several cars"""
 
-    actors: int = setting(1, "Cars that this launch starts.", 1, 64)
+    actors: int = setting(1, "Cars that this launch starts.", 1, 16)
     network: bool = setting(False, "Let a trainer and its actors meet beyond this host.")
     run_id: str = setting("", "The run's identity; an actor given one joins no other run.")
     trainer_namespace: str = setting("", "Where a shared trainer is; each launch file sets it.")

@@ -11,7 +11,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from dqn_driver.running.graph import THIS_HOST_ONLY
+from dqn_driver.running.dds import THIS_HOST_ONLY
 
 
 class ToolNode(Node):

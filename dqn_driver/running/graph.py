@@ -1,6 +1,5 @@
 """The graph of nodes as plain data. The launch files and `dqn-driver` both start this."""
 
-import os
 import re
 import secrets
 import signal
@@ -12,14 +11,10 @@ from dqn_driver.config import Config
 from dqn_driver.config.loading import parameter_file_text
 from dqn_driver.config.run import VEHICLE_TOPICS
 from dqn_driver.errors import UserError
+from dqn_driver.running.dds import THIS_HOST_ONLY, crowded_host
 from dqn_driver.running.session import Session
 
 RESTARTS_A_MINUTE = 10
-THIS_HOST_ONLY = (
-    {"ROS_LOCALHOST_ONLY": "1"}
-    if os.environ.get("ROS_DISTRO") == "humble"
-    else {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": ""}
-)
 
 
 @dataclass(frozen=True)
@@ -74,12 +69,16 @@ class Graph:
         reaches_out = self.config.network and node.role in ("trainer", "episode")
         stays_here = (self.isolated or self.shared) and not reaches_out
         session = replace(self.session, car=node.car)
-        return session.environment() | (THIS_HOST_ONLY if stays_here else {})
+        local = THIS_HOST_ONLY | (crowded_host(session.folder) if self._has_several_cars else {})
+        return session.environment() | (local if stays_here else {})
+
+    @property
+    def _has_several_cars(self) -> bool:
+        return self.shared or self.config.actors > 1
 
     def parameter_file(self, node: NodeSpec) -> str:
         path = self.session.folder / f"{node.car}.{node.role}.yaml"
-        several = self.shared or self.config.actors > 1
-        trainer = {"trainer_namespace": self.namespace if several else ""}
+        trainer = {"trainer_namespace": self.namespace if self._has_several_cars else ""}
         path.write_text(parameter_file_text({**asdict(self.config), **node.overrides, **trainer}))
         return str(path)
 

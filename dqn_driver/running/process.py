@@ -6,6 +6,8 @@ import os
 import signal
 import socket
 
+from dqn_driver.running.dds import domain
+
 # Long enough for the trainer to write a large checkpoint.
 STOP_SECONDS = 30.0
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
@@ -43,8 +45,7 @@ def claim_on_this_host(name: str) -> bool:
 
     An abstract socket leaves no file behind, however the process ends.
     """
-    domain = os.environ.get("ROS_DOMAIN_ID") or "0"
-    digest = hashlib.sha256(f"{domain} {name}".encode()).hexdigest()
+    digest = hashlib.sha256(f"{domain()} {name}".encode()).hexdigest()
     with socket.socket(socket.AF_UNIX) as holder:
         try:
             holder.bind(f"\0dqn_driver {digest}")
