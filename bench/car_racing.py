@@ -8,16 +8,23 @@ from common import evaluate, peer, spread, train, two_at_a_time
 
 PRESET = str(Path(__file__).parents[1] / "config/car_racing.yaml")
 EPISODES = "5"
+OURS = {"ours": [], "ours_third": ["max_steps:=2500"]}
 
 
 def mean_return(name: str, seed: int) -> float:
     """Of the last policy, with no choosing among snapshots."""
-    if name != "ours":
+    if name not in OURS:
         options = ["--config", PRESET, "--threads", "1", "--episodes", EPISODES]
         score = peer(name, seed, *options)["best_validation"]
     else:
         with tempfile.TemporaryDirectory() as folder:
-            train(Path(folder), f"config:={PRESET}", f"seed:={seed}", "validation_interval:=0")
+            train(
+                Path(folder),
+                f"config:={PRESET}",
+                f"seed:={seed}",
+                "validation_interval:=0",
+                *OURS[name],
+            )
             policy = Path(folder, "policy.safetensors")
             score = evaluate(policy, "--gym-env", "CarRacing-v3", "--episodes", EPISODES)
     print(name, seed, round(score["mean_return"]), flush=True)
@@ -26,9 +33,9 @@ def mean_return(name: str, seed: int) -> float:
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--seeds", type=int, default=5)
-parser.add_argument("--peers", nargs="*", default=["dqn_racing", "rainbow_racing"])
+parser.add_argument("learners", nargs="*", default=[*OURS, "dqn_racing", "rainbow_racing"])
 arguments = parser.parse_args()
-names = ["ours", *arguments.peers]
+names = arguments.learners
 runs = [(name, seed) for seed in range(10, 10 + arguments.seeds) for name in names]
 returns = two_at_a_time(lambda run: mean_return(*run), runs)
 for index, name in enumerate(names):

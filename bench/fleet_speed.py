@@ -16,7 +16,9 @@ for count in arguments.counts:
     actors = [[*DRIVER, "actor", "vehicle:=airsim", *car] for car in cars]
     with tempfile.TemporaryDirectory() as folder:
         world = ["vehicle:=airsim", "map:=neighborhood", f"seed:={arguments.seed}"]
-        with running([*DRIVER, "trainer", f"run_dir:={folder}", *world], *stand_ins, *actors) as up:
+        with running(
+            [*DRIVER, "trainer", f"run_dir:={folder}", *world], *stand_ins, *actors, stderr=None
+        ) as up:
             status = up[0].wait()
         run, score = summary_of(folder), evaluate(Path(folder, "policy.safetensors"))
     figures = {name: run[name] for name in ("wall_seconds", "steps", "transitions_lost")}

@@ -8,9 +8,12 @@
     crop_rows: 80
     crop_left: 8
     crop_columns: 80
-    frame_width: 32
-    frame_height: 28
-    stack_depth: 3
+    frame_width: 40
+    frame_height: 40
+    conv_channels: [32, 64]
+    conv_kernels: [5, 3]
+    conv_strides: [4, 2]
+    hidden_units: [256]
     mirror: true
     command_history: 2
     action_repeat: 4
@@ -19,11 +22,12 @@
     gamma: 0.9
     n_steps: 5
     task_weight: 0.2
-    weight_decay: 0.3
+    learning_rate: 0.0005
+    weight_decay: 0.1
     surprise_exponent: 0.4
-    updates_per_step: 1.0
-    prefill_steps: 200
-    epsilon_steps: 1500
+    updates_per_step: 1.5
+    prefill_steps: 100
+    epsilon_steps: 700
     validation_episodes: 3
     validation_interval: 2500
     # 30,000 of the environment's own.

@@ -92,7 +92,10 @@ def _choose(setting: str, options: Mapping[str, str], given: Mapping[str, Any]) 
         return matches[0]
     listed = ", ".join(f"{name} ({topic})" for topic, name in options.items())
     problem = "there is more than one" if matches else f"there is no {given[setting]!r}"
-    raise UserError(f"{problem}; choose with {setting}:= from {listed}")
+    # Among several bridges, the one that was named may be the last to turn up.
+    raise (UserError if matches else BridgeMissing)(
+        f"{problem}; choose with {setting}:= from {listed}"
+    )
 
 
 def simulator_settings(settings: AirSimSettings) -> dict[str, Any]:
