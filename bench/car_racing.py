@@ -37,6 +37,6 @@ parser.add_argument("learners", nargs="*", default=[*OURS, "dqn_racing", "rainbo
 arguments = parser.parse_args()
 names = arguments.learners
 runs = [(name, seed) for seed in range(10, 10 + arguments.seeds) for name in names]
-returns = two_at_a_time(lambda run: mean_return(*run), runs)
+returns = list(two_at_a_time(lambda run: mean_return(*run), runs))
 for index, name in enumerate(names):
     print(f"| {name} | {spread(returns[index :: len(names)])} |")

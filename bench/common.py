@@ -85,7 +85,7 @@ def summary_of(run_dir: str | Path) -> dict[str, Any]:
     return json.loads(Path(run_dir, "summary.json").read_text())
 
 
-def two_at_a_time(work: Callable[[Any], Any], inputs: Iterable[Any]) -> list[Any]:
-    """For benchmarks that compare steps or scores, not time."""
+def two_at_a_time(work: Callable[[Any], Any], inputs: Iterable[Any]) -> Iterator[Any]:
+    """Yields in order. Times are then those of one core, not two."""
     with ThreadPoolExecutor(2) as pool:
-        return list(pool.map(work, inputs))
+        yield from pool.map(work, inputs)

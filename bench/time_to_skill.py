@@ -10,7 +10,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument(
-        "--peers", nargs="*", default=["dqn", "rainbow"], help="settings in peer.py"
+        "--peers", nargs="*", default=["dqn_grey", "rainbow_long"], help="settings in peer.py"
     )
     parser.add_argument("--seconds", default="120", help="training time allowed to a peer")
     parser.add_argument("--algorithm", default="dqn", help="ours")

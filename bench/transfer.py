@@ -36,7 +36,7 @@ def trial(seed: int) -> list[dict[str, float]]:
         return [evaluate(policy, *words, *fewer * bool(words)) for _, words in conditions]
 
 
-trials = two_at_a_time(trial, range(10, 15))
+trials = list(two_at_a_time(trial, range(10, 15)))
 for index, (name, _) in enumerate(conditions):
     cells = [spread((t[index][figure] for t in trials), n) for figure, n in FIGURES.items()]
     print(f"| {name} | " + " | ".join(cells) + " |")

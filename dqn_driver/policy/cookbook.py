@@ -39,9 +39,9 @@ def read_cookbook_checkpoint(path: Path) -> Policy:
     try:
         document = json.loads(text)
         # The cookbook's trainer saves the model under "model"; its agents pass it on bare.
-        arrays = [
-            np.array(part, np.float32) for part in document.get("model", document)["action_model"]
-        ]
+        with np.errstate(over="ignore"):  # infinities are refused below
+            parts = document.get("model", document)["action_model"]
+            arrays = [np.array(part, np.float32) for part in parts]
     except (
         ValueError,
         KeyError,

@@ -16,7 +16,8 @@ def locks_held() -> list[str]:
 
 def remove_if_abandoned(lock: str) -> None:
     name = lock.removesuffix(LOCK)
-    with contextlib.suppress(OSError), (FOLDER / lock).open() as file:
+    # The lock may be missing: a late sender makes a closed port anew, and leaves it with none.
+    with contextlib.suppress(OSError), (FOLDER / lock).open("a") as file:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         for leftover in (name, f"sem.{name}_mutex", lock):
             (FOLDER / leftover).unlink(missing_ok=True)
