@@ -3,7 +3,6 @@
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from common import DRIVER, memory_mb, running, summary_of
@@ -14,14 +13,14 @@ before = set(Path("/dev/shm").glob("fastrtps_*"))
 with tempfile.TemporaryDirectory() as folder:
     words = [f"run_dir:={folder}", f"max_steps:={STEPS}", "validation_interval:=0", *sys.argv[1:]]
     with running([*DRIVER, "train", *words], stderr=subprocess.PIPE, text=True) as (launcher,):
-        last, at = 0, time.monotonic()
+        last, spent = 0, 0.0
         for line in launcher.stderr:
             if line[0].isdigit() and (steps := int(line.split("/")[0])) // EVERY > last // EVERY:
-                speed = (steps - last) / (time.monotonic() - at)
-                last, at, nodes = steps, time.monotonic(), launcher.children()
-                print(
-                    f"{steps} steps: {memory_mb(launcher):.0f} MB, {speed:.0f} a second", flush=True
-                )
+                nodes = launcher.children()
+                total = sum(sum(node.cpu_times()[:2]) for node in nodes)
+                cost = f"{1000 * (total - spent) / (steps - last):.2f} ms of CPU a step"
+                print(f"{steps} steps: {memory_mb(launcher):.0f} MB, {cost}", flush=True)
+                last, spent = steps, total
         print("status", launcher.wait())
     print(
         {name: summary_of(folder)[name] for name in ("steps", "transitions_lost", "wall_seconds")}

@@ -1,10 +1,10 @@
 """How each of this package's processes is tuned, and told to stop."""
 
 import ctypes
-import hashlib
 import os
 import signal
 import socket
+import zlib
 
 from dqn_driver.running.dds import domain
 
@@ -45,7 +45,7 @@ def claim_on_this_host(name: str) -> bool:
 
     An abstract socket leaves no file behind, however the process ends.
     """
-    digest = hashlib.sha256(f"{domain()} {name}".encode()).hexdigest()
+    digest = zlib.crc32(f"{domain()} {name}".encode())
     with socket.socket(socket.AF_UNIX) as holder:
         try:
             holder.bind(f"\0dqn_driver {digest}")

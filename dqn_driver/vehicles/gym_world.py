@@ -7,6 +7,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+import dqn_driver.sim.registration  # noqa: F401
 from dqn_driver.config import Config
 from dqn_driver.errors import UserError
 from dqn_driver.task.controls import Action, ActionTable
