@@ -8,6 +8,7 @@ from pathlib import Path
 
 from nav_msgs.msg import Odometry
 from rcl_interfaces.msg import SetParametersResult
+from rclpy.duration import Duration
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import UInt8MultiArray
@@ -72,6 +73,10 @@ class PolicyNode(DriverNode):
             self.create_subscription(
                 Odometry, config.odom_topic, self._on_odom, topics.sensor(config)
             )
+
+    def close(self) -> None:
+        if self.config.record:  # or the last decision could leave with this process
+            self._decisions.wait_for_all_acked(Duration(seconds=1))
 
     def _load(self, path: str) -> None:
         settings, network = load_runnable(Path(path).expanduser())

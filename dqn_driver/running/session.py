@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from dqn_driver.running.shared_memory import locks_held, remove_if_abandoned
+from dqn_driver.running.shared_memory import locks_held, remove_abandoned
 
 FOLDER_VARIABLE = "DQN_DRIVER_SESSION"
 LAUNCHER_VARIABLE = "DQN_DRIVER_LAUNCHER"
@@ -75,10 +75,11 @@ class Session:
         self.leave_note(f"{os.getpid()}.shm", " ".join(locks_held()))
 
     def clean_up(self) -> None:
+        locks: set[str] = set()
         for note in self.folder.glob("*.shm"):
             with contextlib.suppress(OSError):  # orphaned nodes all do this at once
-                for lock in note.read_text().split():
-                    remove_if_abandoned(lock)
+                locks.update(note.read_text().split())
+        remove_abandoned(locks)
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
