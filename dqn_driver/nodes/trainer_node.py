@@ -30,6 +30,8 @@ from dqn_driver.running.run_directory import RunDirectory
 STARTED_NOTE = "trainer_started"
 # Waiting steps come first, but never hold up learning for longer than this.
 LONGEST_INGEST_SECONDS = 0.05
+# With no timeout, rclpy spends a second spin on finding that its last wait is used up.
+SPINS_PER_MESSAGE = 2
 
 
 class TrainerNode(DriverNode):
@@ -61,7 +63,7 @@ class TrainerNode(DriverNode):
         self._run = TrainingRun(
             config, lambda data: weights.publish(blob_message(data)), self.interrupted
         )
-        self._has_heard, self._worked_at = False, 0.0
+        self._quiet_spins, self._worked_at = 0, 0.0
         self._announcement = Announcement.of(config)
         self._announcer = self.create_publisher(String, topics.RUN, topics.latched())
         self._announce()
@@ -76,7 +78,8 @@ class TrainerNode(DriverNode):
             self._run.publish_weights()
 
     def work(self) -> bool:
-        busy, self._has_heard = self._has_heard, False
+        self._quiet_spins += 1
+        busy = self._quiet_spins <= SPINS_PER_MESSAGE
         if not busy or time.monotonic() - self._worked_at > LONGEST_INGEST_SECONDS:
             busy |= self._run.work()
             self._worked_at = time.monotonic()
@@ -91,7 +94,7 @@ class TrainerNode(DriverNode):
             self._announcer.wait_for_all_acked(Duration(seconds=5))
 
     def _on_transitions(self, message: UInt8MultiArray) -> None:
-        self._has_heard, config, roster = True, self.config, self._run.roster
+        self._quiet_spins, config, roster = 0, self.config, self._run.roster
         try:
             source, steps = roster.admit(message.data.tobytes())
         except UserError as error:
