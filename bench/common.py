@@ -37,16 +37,15 @@ def memory_mb(process: psutil.Popen) -> float:
 
 def train(run_dir: Path, *arguments: str) -> dict[str, Any]:
     """Runs `dqn-driver train`; returns its summary, with the peak memory."""
-    process = psutil.Popen(
-        [*DRIVER, "train", f"run_dir:={run_dir}", *arguments], stderr=subprocess.DEVNULL
-    )
-    peak = 0.0
-    while process.poll() is None:
-        peak = max(peak, memory_mb(process))
-        with contextlib.suppress(psutil.TimeoutExpired):
-            process.wait(1)
-    if process.returncode:
-        raise SystemExit(f"training with {arguments} failed")
+    peak, command = 0.0, [*DRIVER, "train", f"run_dir:={run_dir}", *arguments]
+    with tempfile.TemporaryFile("w+") as log, running(command, stderr=log) as (process,):
+        while process.poll() is None:
+            peak = max(peak, memory_mb(process))
+            with contextlib.suppress(psutil.TimeoutExpired):
+                process.wait(1)
+        if process.returncode:
+            log.seek(0)
+            raise SystemExit(f"training with {arguments} failed:\n{log.read()[-2000:]}")
     return summary_of(run_dir) | {"peak_mb": peak}
 
 

@@ -10,9 +10,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument(
-        "--peers", nargs="*", default=["dqn_grey", "rainbow_long"], help="settings in peer.py"
+        "--peers",
+        nargs="*",
+        default=["dqn", "dqn_grey", "rainbow_long"],
+        help="settings in peer.py",
     )
-    parser.add_argument("--seconds", default="120", help="training time allowed to a peer")
+    parser.add_argument("--seconds", default="60", help="training time allowed to a peer")
     parser.add_argument("--algorithm", default="dqn", help="ours")
     arguments = parser.parse_args()
     results = {name: [] for name in ["ours", *arguments.peers]}

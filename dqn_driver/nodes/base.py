@@ -79,6 +79,8 @@ class DriverNode(Node):
             raise UserError(" ".join(str(error).split()).removesuffix(" ^")) from error
         finally:
             rclpy.shutdown()
+            if session:
+                session.note_orderly_end()
             if session and session.launcher_is_gone():
                 session.clean_up()
 

@@ -74,12 +74,18 @@ class Session:
     def note_shared_memory(self) -> None:
         self.leave_note(f"{os.getpid()}.shm", " ".join(locks_held()))
 
+    def note_orderly_end(self) -> None:
+        self.leave_note(f"{os.getpid()}.ended", "")
+
     def clean_up(self) -> None:
+        notes = list(self.folder.glob("*.shm"))
         locks: set[str] = set()
-        for note in self.folder.glob("*.shm"):
-            with contextlib.suppress(OSError):  # orphaned nodes all do this at once
-                locks.update(note.read_text().split())
-        remove_abandoned(locks)
+        # Nodes that end in order clear up for themselves, and other runs' files are best left be.
+        if not all(note.with_suffix(".ended").exists() for note in notes):
+            for note in notes:
+                with contextlib.suppress(OSError):  # orphaned nodes all do this at once
+                    locks.update(note.read_text().split())
+            remove_abandoned(locks)
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
