@@ -12,7 +12,10 @@ LOCK = "_el"
 
 
 def locks_held() -> list[str]:
-    opened = (link.resolve() for link in Path("/proc/self/fd").iterdir())
+    opened = []
+    for link in list(Path("/proc/self/fd").iterdir()):
+        with contextlib.suppress(FileNotFoundError):  # DDS's threads close files at any moment
+            opened.append(link.readlink())
     return [path.name for path in opened if path.match(f"{FOLDER}/fastrtps_*{LOCK}")]
 
 
