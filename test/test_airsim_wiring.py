@@ -10,9 +10,9 @@ from dqn_driver.config import Config
 from dqn_driver.errors import UserError
 from dqn_driver.task.pose import Pose
 from dqn_driver.vehicles.airsim.axes import to_map
-from dqn_driver.vehicles.airsim.forks import find_wiring
 from dqn_driver.vehicles.airsim.rpc import RpcClient, RpcError
-from dqn_driver.vehicles.airsim.track import Fix, Track
+from dqn_driver.vehicles.airsim.wiring import find_wiring
+from dqn_driver.vehicles.track import Fix, Track
 
 
 def car(name, odom="odom_local_ned", cameras=("front/Scene",)):

@@ -12,10 +12,12 @@ from sensor_msgs.msg import CompressedImage, JointState
 from vehicle import Vehicle
 
 from dqn_driver.config import Config
+from dqn_driver.config.loading import parameter_file_text
 from dqn_driver.nodes import topics
 from dqn_driver.nodes.commands import COMMAND_TYPES, CommandWriter, read_command
 from dqn_driver.nodes.messages import image_message, numbers_from, stamp_of, stamped
 from dqn_driver.policy.loading import SHIPPED_POLICY, load_runnable
+from dqn_driver.running.plans import GRAPHS
 from dqn_driver.task.controls import Controls
 from dqn_driver.task.referee import Outcome
 from dqn_driver.vehicles.gate import Command
@@ -127,3 +129,10 @@ def test_a_policy_keeps_its_own_preprocessing(processes, tmp_path):
     constant_policy(2, Config(colour="grey", stack_depth=2)).save(tmp_path / "grey")
     processes.driver("drive", "policy:=grey", "max_steps:=5").succeeds()
     assert "in the policy file" in processes.driver("drive", "policy:=grey", "colour:=rgb").fails()
+
+
+@pytest.mark.parametrize(("topic", "required"), [("/wheel/odom", True), ("odom", False)])
+def test_odometry_named_in_a_parameter_file_is_watched(tmp_path, topic, required):
+    (tmp_path / "car.yaml").write_text(parameter_file_text({"odom_topic": topic}))
+    given = {"vehicle": "twist", "policy": str(SHIPPED_POLICY), "config": f"{tmp_path}/car.yaml"}
+    assert GRAPHS["drive"](given).config.watches_odometry == required

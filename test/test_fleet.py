@@ -1,5 +1,7 @@
 """A trainer and actors that start, stop and die apart."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from processes import episodes, summary, wait_until
@@ -54,9 +56,17 @@ def test_in_lock_step_weights_wait_for_the_slowest_actor():
     roster = Roster(CONFIG)
     roster.admit(message("a", weights_version=3))
     roster.admit(message("b", weights_version=2))
-    assert not roster.weights_are_due(4, True)
+    assert not roster.weights_are_due(4)
     roster.admit(message("b", 3, weights_version=3))
-    assert roster.weights_are_due(4, True)
+    assert roster.weights_are_due(4)
+
+
+def test_in_lock_step_a_silent_actor_is_not_waited_for():
+    roster = Roster(replace(CONFIG, trainer_namespace="/fleet"))
+    roster.admit(message("gone", weights_version=1))
+    wait_until(roster.give_up_waiting)
+    roster.admit(message("a", weights_version=3))
+    assert roster.weights_are_due(4)
 
 
 def test_weights_that_do_not_belong_are_refused():

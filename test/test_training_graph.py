@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from dqn_driver.learning.checkpoint import load_checkpoint
 from dqn_driver.policy.file import Policy
+from dqn_driver.running.session import Session
 
 ENDLESS = ("train", "run_dir:=run", "validation_interval:=0")
 
@@ -81,17 +83,37 @@ def test_a_stopped_run_leaves_no_process_and_resumes(processes, tmp_path, how):
     assert [point.step for point in curve] == [int(row["steps"]) for row in after]
 
 
+def segments_of(process):
+    paths = [mapping.path for mapping in process.memory_maps()]
+    return [Path(path) for path in paths if re.fullmatch(r"/dev/shm/fastrtps_\w{16}", path)]
+
+
 def test_a_dead_node_is_named_and_ends_the_run(processes, tmp_path):
     run = processes.driver(*ENDLESS)
     wait_until(lambda: episodes(tmp_path / "run"))
     nodes = run.children()
     camera = run.node("camera")
-    shared = [
-        m.path for m in camera.memory_maps() if re.fullmatch(r"/dev/shm/fastrtps_\w{16}", m.path)
-    ]
+    shared = segments_of(camera)
     camera.kill()
     assert "the camera node stopped: it was killed by SIGKILL" in run.fails()
     assert not any(map(is_alive, nodes))
     assert summary(tmp_path / "run")["steps"] > 0
     assert shared
-    assert not any(Path(path).exists() for path in shared)
+    assert not any(path.exists() for path in shared)
+
+
+def test_a_node_killed_while_dds_starts_leaves_no_segment(processes):
+    def start_dds():
+        source = "import rclpy, time; rclpy.init(); n = rclpy.create_node('n'); time.sleep(60)"
+        process = processes.start(sys.executable, "-c", source)
+        return process, wait_until(lambda: segments_of(process))
+
+    session = Session.begin()
+    session.leave_note("1.shm", "")
+    killed, abandoned = start_dds()
+    killed.kill()
+    killed.wait()
+    _, others = start_dds()
+    session.clean_up()
+    assert not any(path.exists() for path in abandoned)
+    assert any(path.exists() for path in others)

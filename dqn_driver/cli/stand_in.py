@@ -6,10 +6,10 @@ import re
 
 from dqn_driver.cli.assignments import add_assignments, assignments_of
 from dqn_driver.config.loading import read_arguments
+from dqn_driver.console import say
 from dqn_driver.errors import UserError
 from dqn_driver.nodes.stand_in import StandInBridge
 from dqn_driver.nodes.tool_node import tool_node
-from dqn_driver.reporting.progress import say
 from dqn_driver.running.process import StopSignal
 from dqn_driver.running.resolving import resolve
 from dqn_driver.vehicles.airsim.forks import FORKS

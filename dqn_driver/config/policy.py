@@ -113,6 +113,11 @@ class ModelSettings:
     trees: int = setting(8, "Trees for each action.", 1, 500)
     tree_depth: int = setting(7, "Levels of each tree.", 1, 14)
 
+    @property
+    def has_ensemble(self) -> bool:
+        """Whether the head says how sure it is."""
+        return self.head not in ("values", "logits")
+
 
 @dataclass(frozen=True)
 class PolicySettings(ModelSettings, NetworkSettings, ActionSettings, CameraSettings):

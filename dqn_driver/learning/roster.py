@@ -26,7 +26,7 @@ class Roster:
         self._config, self._dtype, self._layout = config, step_dtype(config), layout_of(config)
         self._actions = len(ActionTable(config))
         self._versions: dict[str, int] = {}
-        self._published_at = self._heard_at = time.monotonic()
+        self._published_at = self._busy_at = time.monotonic()
 
     def admit(self, data: bytes) -> tuple[str, np.ndarray]:
         """The sender, and the steps of its batch that have not been seen before."""
@@ -47,23 +47,30 @@ class Roster:
             self._versions[source] = int(steps["weights_version"][-1])
         return source, steps
 
-    def weights_are_due(self, published: int, has_just_worked: bool) -> bool:
+    def weights_are_due(self, published: int) -> bool:
         """In lock step, once every actor has used up the older version that it holds."""
-        config, now, versions = self._config, time.monotonic(), self._versions
+        config = self._config
+        if not self._versions:
+            return False
         if not config.lockstep:
-            return (
-                bool(versions)
-                and now - self._published_at > config.weights_interval * config.period
-            )
-        if has_just_worked:
-            self._heard_at = now
-        elif config.trainer_namespace and versions and now - self._heard_at > PATIENCE_SECONDS:
-            versions.clear()
-            return True
-        return bool(versions) and min(versions.values()) > published - WEIGHTS_IN_FLIGHT
+            return time.monotonic() - self._published_at > config.weights_interval * config.period
+        return min(self._versions.values()) > published - WEIGHTS_IN_FLIGHT
+
+    def give_up_waiting(self) -> bool:
+        """Forgets the actors of a lock step that has stalled; returns whether there were any."""
+        config = self._config
+        if not (config.lockstep and config.trainer_namespace and self._versions):
+            return False
+        if has_stalled := time.monotonic() - self._busy_at > PATIENCE_SECONDS:
+            self._versions.clear()
+        return has_stalled
+
+    def note_work(self) -> None:
+        """The trainer's own time is not held against the actors."""
+        self._busy_at = time.monotonic()
 
     def note_publication(self) -> None:
-        self._published_at = self._heard_at = time.monotonic()
+        self._published_at = self._busy_at = time.monotonic()
         if not self._config.lockstep:
             self._versions.clear()
 

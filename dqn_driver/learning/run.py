@@ -87,17 +87,20 @@ class TrainingRun:
         self._log.add(steps, rewards, source, training.steps, figures)
         while config.lockstep and training.owes_update:
             training.update()
-        self._publish_if_due(has_just_worked=True)
+        # Before judging, so that the cars need not wait for a validation.
+        self._publish_if_due()
         self._record(judge.watch(steps, source, is_last=bool(self.stopped_by)))
         if not config.lockstep and stage != self._stage():
             self.publish_weights()
-        self._publish_if_due(has_just_worked=True)
+        self.roster.note_work()
         self._progress.show(training.steps, self._log.recent_return, judge.best)
         self._stepped = time.monotonic()
 
     def work(self) -> bool:
         """Does what is due, with one update at most; returns whether one was owed."""
-        self._publish_if_due(has_just_worked=False)
+        if self.roster.give_up_waiting():
+            self.publish_weights()
+        self._publish_if_due()
         self._checkpoint_if_due()
         if owed := self._training.owes_update:
             self._training.update()
@@ -125,8 +128,8 @@ class TrainingRun:
     def _stage(self) -> tuple[bool, bool]:
         return self._training.is_supervised, self._judge.validation.under_way
 
-    def _publish_if_due(self, has_just_worked: bool) -> None:
-        if self.roster.weights_are_due(self._training.weights_version, has_just_worked):
+    def _publish_if_due(self) -> None:
+        if self.roster.weights_are_due(self._training.weights_version):
             self.publish_weights()
 
     def _record(self, verdict: Verdict | None) -> None:

@@ -20,8 +20,8 @@ from dqn_driver.nodes.messages import fix_from, numbers_from, position_of, stamp
 from dqn_driver.perception.stacker import FramePicker
 from dqn_driver.policy.actor import Decision
 from dqn_driver.vehicles.airsim.forks import AXES_BY_TOPIC
-from dqn_driver.vehicles.airsim.track import Fix, Track
 from dqn_driver.vehicles.gate import Command
+from dqn_driver.vehicles.track import Fix, Track
 
 # Frames wait for this many more, so that the command and odometry that answer them have been read.
 LOOKAHEAD = 8

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
@@ -14,66 +13,22 @@ from dqn_driver.nodes import topics
 from dqn_driver.nodes.bag_frames import BagFrame, BagFrames
 from dqn_driver.perception.preprocess import shrink
 from dqn_driver.policy.actor import Decision
-from dqn_driver.reporting.progress import say
 from dqn_driver.task.controls import ActionTable
 from dqn_driver.task.maps import load_map
 from dqn_driver.task.pose import was_moved
 from dqn_driver.task.referee import Ending, Outcome, Referee
 
 BATCH = 50
-SURVEYED = 400
-ON_MAP_SHARE = 0.8
-IMITATION = {
-    "imitate": True,
-    "conservative_weight": 1.0,
-    "surprise_exponent": 0.0,
-    "command_history": 0,
-}
 
 
 def recorded_steps(config: Config) -> Iterator[tuple[str, np.ndarray]]:
     """Batches of steps, each with the name of its source."""
     for number, path in enumerate(bag_paths(config.bag)):
-        for source, steps in _steps_of(BagFrames(Bag(path), config), config):
+        for source, steps in steps_of(BagFrames(Bag(path), config), config):
             yield f"bag {number} {source}", steps
 
 
-def survey(config: Config, map_is_given: bool) -> dict[str, Any]:
-    """Reads the start of each bag, and returns the defaults that suit learning from them."""
-    roads = load_map(config)
-    for path in bag_paths(config.bag):
-        frames = BagFrames(Bag(path), config)
-        if not (first := next(_steps_of(frames, config), None)) and config.imitate:
-            raise UserError(f"bag {path} has no frame with a command that drives forwards")
-        if config.imitate:
-            continue
-        if first and first[0]:  # its own transitions
-            step = first[1][-1]
-            if abs(roads.distance(step["x"], step["y"]) - step["distance"]) > 0.01:
-                raise UserError(f"bag {path} was recorded on another map; name that one with map:=")
-            continue
-        fixes = [
-            f.fix for f in islice(frames.as_picked(None, frames.odom_topic()), SURVEYED) if f.fix
-        ]
-        on_map = sum(roads.distance(*fix.pose[:2]) <= config.off_road_distance for fix in fixes)
-        if fixes and on_map >= ON_MAP_SHARE * len(fixes):
-            continue
-        problem = (
-            "its odometry is mostly off the map's roads"
-            if fixes
-            else "it has no odometry in step with its camera"
-        )
-        if map_is_given or config.go_live:
-            raise UserError(
-                f"bag {path} gives no reward: {problem}; check map:=, or train on it alone "
-                "with imitate:=true"
-            )
-        say(f"Bag {path} gives no reward: {problem}. Imitating its driver instead.")
-        return IMITATION
-    return IMITATION if config.imitate else {}
-
-
-def _steps_of(frames: BagFrames, config: Config) -> Iterator[tuple[str, np.ndarray]]:
+def steps_of(frames: BagFrames, config: Config) -> Iterator[tuple[str, np.ndarray]]:
     dtype, ours = step_dtype(config), frames.bag.own(topics.TRANSITIONS)
     actions = len(ActionTable(config))
     if ours and _fits(frames, ours, config):

@@ -72,6 +72,8 @@ class DriverNode(Node):
 
     @classmethod
     def run(cls, role: str, stop: StopSignal, session: Session | None) -> None:
+        if session:
+            session.note_shared_memory()
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         try:
             cls(role, stop, session)._spin()

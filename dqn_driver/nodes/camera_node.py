@@ -13,10 +13,10 @@ from dqn_driver.config.run import WiringSettings
 from dqn_driver.errors import UserError
 from dqn_driver.nodes import topics
 from dqn_driver.nodes.base import DriverNode
+from dqn_driver.nodes.debug_view import DebugView
 from dqn_driver.nodes.images import ImageInput, MalformedImage, decode
 from dqn_driver.nodes.messages import stack_message, stamp_of
 from dqn_driver.nodes.picking import episode_picker
-from dqn_driver.nodes.views import DebugView
 from dqn_driver.perception.preprocess import shrink
 from dqn_driver.perception.stacker import FrameStacker
 from dqn_driver.vehicles.gate import MARGIN_SECONDS, FrameTimes

@@ -7,9 +7,9 @@ from typing import Any
 from rcl_interfaces.srv import GetParameters
 
 from dqn_driver.config import Config
+from dqn_driver.console import say
 from dqn_driver.nodes.tool_node import ToolNode
-from dqn_driver.reporting.progress import say
-from dqn_driver.vehicles.airsim.forks import BridgeMissing, find_wiring
+from dqn_driver.vehicles.airsim.wiring import BridgeMissing, find_wiring
 
 # Topics turn up one by one, so the graph is read only once it has stopped changing.
 QUIET_SECONDS = 0.7

@@ -19,10 +19,11 @@ from dqn_driver.running.process import StopSignal
 from dqn_driver.running.resolving import resolve
 from dqn_driver.task.controls import Controls
 from dqn_driver.task.maps import load_map
-from dqn_driver.vehicles.airsim.forks import FORKS, simulator_settings, stand_in_map
+from dqn_driver.vehicles.airsim.forks import FORKS
 from dqn_driver.vehicles.airsim.rpc import RpcClient, RpcError
-from dqn_driver.vehicles.airsim.track import Fix
+from dqn_driver.vehicles.airsim.settings import simulator_settings, stand_in_map
 from dqn_driver.vehicles.gate import STOP, Command
+from dqn_driver.vehicles.track import Fix
 
 LISTEN_SECONDS = 2.0
 SLOWEST_RATE = 4.5

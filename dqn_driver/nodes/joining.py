@@ -5,11 +5,11 @@ from typing import Any
 from std_msgs.msg import String
 
 from dqn_driver.config import Config
+from dqn_driver.console import say
 from dqn_driver.errors import UserError
 from dqn_driver.learning.roster import disagreement
 from dqn_driver.nodes import topics
 from dqn_driver.nodes.tool_node import tool_node
-from dqn_driver.reporting.progress import say
 from dqn_driver.running.announcement import ADOPTED, AGREED, Announcement, roads_digest
 from dqn_driver.running.graph import shared_namespace
 from dqn_driver.running.resolving import resolve
@@ -20,12 +20,12 @@ QUIET_SECONDS = 3.0
 def join_trainer(given: dict[str, Any]) -> dict[str, Any]:
     heard = _listen(given)
     values = {name: heard.settings[name] for name in ADOPTED} | given
-    ours = vars(resolve(values))
-    if reason := disagreement(ours, {name: heard.settings[name] for name in sorted(AGREED)}):
+    ours = resolve(values)
+    if reason := disagreement(vars(ours), {name: heard.settings[name] for name in sorted(AGREED)}):
         raise UserError(f"this actor is turned away: {reason}")
-    if roads_digest(resolve(values)) != heard.roads:
+    if roads_digest(ours) != heard.roads:
         raise UserError("this actor is turned away: its map has other roads than the trainer's")
-    return values | {"vehicle": ours["vehicle"]}
+    return values | {"vehicle": ours.vehicle}
 
 
 def _listen(given: dict[str, Any]) -> Announcement:

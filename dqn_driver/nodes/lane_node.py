@@ -14,8 +14,8 @@ from dqn_driver.nodes.picking import follow_odometry
 from dqn_driver.perception.stacker import FrameStacker
 from dqn_driver.task.lane import NO_LANE, LaneSensor
 from dqn_driver.task.maps import load_map
-from dqn_driver.vehicles.airsim.track import Fix
 from dqn_driver.vehicles.gate import FrameTimes
+from dqn_driver.vehicles.track import Fix
 
 
 class LaneNode(DriverNode):

@@ -20,8 +20,8 @@ from dqn_driver.config.policy import CameraSettings
 from dqn_driver.perception.stacker import Stack
 from dqn_driver.task.pose import Pose
 from dqn_driver.vehicles.airsim.axes import to_map, yaw_of
-from dqn_driver.vehicles.airsim.track import Fix
 from dqn_driver.vehicles.gate import FrameTimes
+from dqn_driver.vehicles.track import Fix
 
 T = TypeVar("T")
 

@@ -10,8 +10,8 @@ from dqn_driver.nodes import topics
 from dqn_driver.nodes.base import DriverNode
 from dqn_driver.nodes.messages import fix_from, stamp_of
 from dqn_driver.perception.stacker import FramePicker
-from dqn_driver.vehicles.airsim.track import Fix
 from dqn_driver.vehicles.gate import Phase
+from dqn_driver.vehicles.track import Fix
 
 
 def episode_picker(node: DriverNode) -> FramePicker:

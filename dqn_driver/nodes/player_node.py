@@ -14,6 +14,7 @@ from dqn_driver.bags.reader import Bag
 from dqn_driver.config import Config
 from dqn_driver.config.loading import config_text
 from dqn_driver.config.run import BagSettings, RunSettings, WiringSettings
+from dqn_driver.console import say
 from dqn_driver.errors import UserError
 from dqn_driver.files import write_atomically
 from dqn_driver.nodes import topics
@@ -25,7 +26,6 @@ from dqn_driver.perception.preprocess import shrink
 from dqn_driver.perception.stacker import FRESH_START, FrameStacker
 from dqn_driver.policy.actor import Decision
 from dqn_driver.reporting.dashboard import draw_dashboard
-from dqn_driver.reporting.progress import say
 from dqn_driver.reporting.video import Video
 from dqn_driver.running.run_directory import RunDirectory
 from dqn_driver.task.controls import ActionTable

@@ -85,7 +85,7 @@ class PolicyNode(DriverNode):
             raise UserError(f"{path} needs another {', '.join(differing)}; restart to use it")
         if settings.speed_input and not self.config.needs_speed:
             raise UserError(f"{path} needs odometry; restart to use it")
-        if self.config.uncertainty_limit and settings.head in ("values", "logits"):
+        if self.config.uncertainty_limit and not settings.has_ensemble:
             raise UserError(f"{path} has no ensemble, which uncertainty_limit needs")
         if bool(settings.action_size) != bool(self.config.action_size):
             raise UserError(f"{path} is for another kind of vehicle")

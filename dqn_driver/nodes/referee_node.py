@@ -12,8 +12,8 @@ from dqn_driver.errors import UserError
 from dqn_driver.nodes import topics
 from dqn_driver.nodes.base import DriverNode
 from dqn_driver.nodes.commands import interface
+from dqn_driver.nodes.map_view import MapView
 from dqn_driver.nodes.messages import fix_from, numbers_message, position_of, stamp_of
-from dqn_driver.nodes.views import MapView
 from dqn_driver.running.process import claim_on_this_host
 from dqn_driver.task.referee import Outcome
 from dqn_driver.vehicles.airsim.episodes import AirSimEpisodes

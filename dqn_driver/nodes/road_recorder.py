@@ -6,13 +6,13 @@ from typing import Any
 
 from nav_msgs.msg import Odometry
 
+from dqn_driver.console import say
 from dqn_driver.errors import UserError
 from dqn_driver.files import refuse_existing
 from dqn_driver.nodes import topics
 from dqn_driver.nodes.discovery import discover_airsim
 from dqn_driver.nodes.messages import fix_from
 from dqn_driver.nodes.tool_node import tool_node
-from dqn_driver.reporting.progress import say
 from dqn_driver.running.process import StopSignal
 from dqn_driver.running.resolving import resolve
 

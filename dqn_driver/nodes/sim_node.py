@@ -11,6 +11,7 @@ from dqn_driver.config.task import ChassisSettings, MapSettings, SimulatorSettin
 from dqn_driver.nodes import topics
 from dqn_driver.nodes.base import DriverNode
 from dqn_driver.nodes.commands import COMMAND_TYPES, interface, read_command
+from dqn_driver.nodes.map_view import MapView
 from dqn_driver.nodes.messages import (
     fill_odometry,
     image_message,
@@ -18,7 +19,6 @@ from dqn_driver.nodes.messages import (
     stamp_of,
     stamped,
 )
-from dqn_driver.nodes.views import MapView
 from dqn_driver.perception.stacker import FRESH_START
 from dqn_driver.sim.simulator import Simulator, Split
 from dqn_driver.task.controls import hold_speed

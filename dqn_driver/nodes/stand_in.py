@@ -21,7 +21,8 @@ from dqn_driver.nodes.messages import fill_odometry, image_message, stamped
 from dqn_driver.task.controls import Controls
 from dqn_driver.task.pose import Pose
 from dqn_driver.vehicles.airsim.axes import swap_vector, swap_yaw, to_ned
-from dqn_driver.vehicles.airsim.forks import FORKS, STAND_IN_MAP
+from dqn_driver.vehicles.airsim.forks import FORKS
+from dqn_driver.vehicles.airsim.settings import STAND_IN_MAP
 from dqn_driver.vehicles.airsim.stand_in_rpc import StandInServer
 from dqn_driver.vehicles.airsim.stand_in_world import StandInWorld
 

@@ -20,7 +20,7 @@ from dqn_driver.nodes.picking import episode_picker, follow_odometry
 from dqn_driver.policy.actor import Advice
 from dqn_driver.policy.teachers import PolicyTeacher, ScriptedTeacher
 from dqn_driver.task.controls import clamp
-from dqn_driver.vehicles.airsim.track import Fix
+from dqn_driver.vehicles.track import Fix
 
 WATCH_SECONDS = 0.05
 # Longer than a keyboard's pause before it repeats a key.

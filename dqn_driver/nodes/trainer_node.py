@@ -23,8 +23,9 @@ from dqn_driver.nodes import topics
 from dqn_driver.nodes.base import DriverNode
 from dqn_driver.nodes.messages import blob_message
 from dqn_driver.running.announcement import Announcement
-from dqn_driver.running.preflight import locate_run, resolve_training
+from dqn_driver.running.preflight import resolve_training
 from dqn_driver.running.process import claim_on_this_host
+from dqn_driver.running.resuming import locate_run
 from dqn_driver.running.run_directory import RunDirectory
 
 STARTED_NOTE = "trainer_started"

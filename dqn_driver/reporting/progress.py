@@ -1,6 +1,5 @@
 """The progress bar, and the run's last word."""
 
-import contextlib
 import math
 import sys
 import time
@@ -9,16 +8,11 @@ from typing import Any
 
 from tqdm import tqdm
 
+from dqn_driver.console import say
 from dqn_driver.running.run_directory import RunDirectory
 
 BAR = "{n_fmt}/{total_fmt} steps |{bar:12}| {elapsed}, {rate_noinv_fmt}{postfix}"
 SECONDS_BETWEEN_LINES = 5.0
-
-
-def say(text: str) -> None:
-    # A closed pipe or terminal must not cost the run its checkpoint.
-    with contextlib.suppress(OSError):
-        print(text, file=sys.stderr, flush=True)
 
 
 class Progress:

@@ -40,7 +40,9 @@ class Announcement:
 
     @classmethod
     def of(cls, config: Config) -> "Announcement":
-        return cls({name: getattr(config, name) for name in AGREED | ADOPTED}, roads_digest(config))
+        settings = {name: getattr(config, name) for name in AGREED | ADOPTED}
+        # Only a trainer with a namespace of its own can be joined.
+        return cls(settings, roads_digest(config) if config.trainer_namespace else "")
 
     def encode(self) -> str:
         return json.dumps(asdict(self), sort_keys=True)

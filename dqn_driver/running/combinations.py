@@ -43,7 +43,7 @@ def _in_learner(config: Config) -> Iterator[str]:
         yield f"lspi solves for up to {MAX_LSPI_WEIGHTS} weights; lower cells"
     if config.q_min >= config.q_max:
         yield "q_min must be below q_max"
-    if config.uncertainty_limit and config.head in ("values", "logits"):
+    if config.uncertainty_limit and not config.has_ensemble:
         yield f"uncertainty_limit needs an ensemble, and {name} has none"
     if algorithm.on_policy and (config.teacher or config.bag):
         yield f"{name} learns only from its own driving, so it takes no teacher and no bag"

@@ -8,7 +8,8 @@ from dqn_driver.config.run import VEHICLE_TOPICS
 from dqn_driver.errors import UserError
 from dqn_driver.running.preflight import resolve_training
 from dqn_driver.running.resolving import POLICY_SETTINGS
-from dqn_driver.vehicles.gym_world import make_env, settings_for
+from dqn_driver.vehicles.gym_spaces import settings_for
+from dqn_driver.vehicles.gym_world import make_env
 
 
 def wired(values: dict[str, Any], this_host_only: bool = False) -> dict[str, Any]:
@@ -41,7 +42,7 @@ def fitted_to_gymnasium(values: dict[str, Any]) -> dict[str, Any]:
 
 def with_bags(values: dict[str, Any]) -> dict[str, Any]:
     from dqn_driver.bags.reader import bag_paths
-    from dqn_driver.nodes.bag_steps import survey
+    from dqn_driver.nodes.bag_survey import survey
 
     live = values.get("vehicle") in ("sim", "airsim")
     values = {"go_live": live} | values | {"bag": ",".join(map(str, bag_paths(values["bag"])))}

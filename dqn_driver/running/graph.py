@@ -42,6 +42,7 @@ class Graph:
     def __post_init__(self) -> None:
         config = self.config
         self.isolated = config.vehicle == "sim" or config.lockstep or config.offline
+        self._has_several_cars = has_several_cars(config, self.shared)
         name = config.namespace.strip("/")
         if self.shared:
             name = shared_namespace(name)
@@ -72,10 +73,6 @@ class Graph:
         local = THIS_HOST_ONLY | (crowded_host(session.folder) if self._has_several_cars else {})
         return session.environment() | (local if stays_here else {})
 
-    @property
-    def _has_several_cars(self) -> bool:
-        return self.shared or self.config.actors > 1
-
     def parameter_file(self, node: NodeSpec) -> str:
         path = self.session.folder / f"{node.car}.{node.role}.yaml"
         trainer = {"trainer_namespace": self.namespace if self._has_several_cars else ""}
@@ -102,6 +99,11 @@ class Graph:
             cause = f"it was killed by {signal.Signals(-status).name}"
         whose = f" of {node.car}" if node.car else ""
         return f"the {node.role} node{whose} stopped: {cause or f'it exited with status {status}'}"
+
+
+def has_several_cars(config: Config, shared: bool) -> bool:
+    """If so, each has a namespace of its own, and reaches the trainer through its episode node."""
+    return shared or config.actors > 1
 
 
 def shared_namespace(name: str) -> str:

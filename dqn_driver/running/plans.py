@@ -15,11 +15,12 @@ from dqn_driver.errors import UserError
 from dqn_driver.policy.loading import SHIPPED_POLICY
 from dqn_driver.running.combinations import conflicts
 from dqn_driver.running.fitting import fitted_to_gymnasium, wired, with_bags
-from dqn_driver.running.graph import Graph, NodeSpec
-from dqn_driver.running.preflight import identified, locate_run, resolve_training
+from dqn_driver.running.graph import Graph, NodeSpec, has_several_cars
+from dqn_driver.running.preflight import resolve_training
 from dqn_driver.running.resolving import resolve
+from dqn_driver.running.resuming import identified, locate_run
 from dqn_driver.task.maps import load_map
-from dqn_driver.vehicles.airsim.forks import stand_in_map
+from dqn_driver.vehicles.airsim.settings import stand_in_map
 from dqn_driver.vehicles.gym_world import GymWorld
 
 DEMONSTRATION_STEPS = 3010
@@ -77,7 +78,7 @@ def _in_airsim(values: dict[str, Any]) -> Config:
 
 def _cars(config: Config, shared: bool) -> list[NodeSpec]:
     """The nodes of each car that trains."""
-    several = shared or config.actors > 1
+    several = has_several_cars(config, shared)
     nodes = [NodeSpec("policy"), NodeSpec("episode", ends_run=several), *_sensors(config)]
     if config.vehicle != "gymnasium":
         nodes += [
@@ -116,7 +117,9 @@ def driving_graph(arguments: Mapping[str, str]) -> Graph:
         raise UserError("name the policy to drive with, as policy:=FILE")
     values["policy"] = values.get("policy") or str(SHIPPED_POLICY)
     values.setdefault("max_steps", DEMONSTRATION_STEPS if simulated else UNLIMITED_STEPS)
-    if "odom_topic" in arguments and not simulated:
+    # A training run's config.yaml names the default topic, which says nothing of the vehicle.
+    is_named = values.get("odom_topic", Config.odom_topic) != Config.odom_topic
+    if (is_named or "odom_topic" in arguments) and not simulated:
         values.setdefault("require_odometry", True)
     if values.get("bag"):
         raise UserError("drive takes no bag; use replay, or train")
@@ -125,7 +128,7 @@ def driving_graph(arguments: Mapping[str, str]) -> Graph:
     config = resolve(values)
     if arguments.keys() & {"actors", "teacher"}:
         raise UserError("actors and teachers are for training")
-    if config.uncertainty_limit and config.head in ("values", "logits"):
+    if config.uncertainty_limit and not config.has_ensemble:
         raise UserError("uncertainty_limit needs an ensemble, and this policy has none")
     if config.vehicle == "gymnasium":
         return Graph(config, [NodeSpec("policy", ends_run=True), *_sensors(config)])

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from dqn_driver.running.shared_memory import locks_held, remove_abandoned
+from dqn_driver.running.shared_memory import locks_held, locks_made_since, remove_abandoned
 
 FOLDER_VARIABLE = "DQN_DRIVER_SESSION"
 LAUNCHER_VARIABLE = "DQN_DRIVER_LAUNCHER"
@@ -72,6 +72,7 @@ class Session:
         return text
 
     def note_shared_memory(self) -> None:
+        """Once before DDS starts, and once after."""
         self.leave_note(f"{os.getpid()}.shm", " ".join(locks_held()))
 
     def note_orderly_end(self) -> None:
@@ -79,12 +80,13 @@ class Session:
 
     def clean_up(self) -> None:
         notes = list(self.folder.glob("*.shm"))
-        locks: set[str] = set()
         # Nodes that end in order clear up for themselves, and other runs' files are best left be.
         if not all(note.with_suffix(".ended").exists() for note in notes):
+            locks: set[str] = set()
             for note in notes:
                 with contextlib.suppress(OSError):  # orphaned nodes all do this at once
-                    locks.update(note.read_text().split())
+                    # With an empty note, the node was killed while DDS was starting.
+                    locks.update(note.read_text().split() or locks_made_since(note.stat().st_mtime))
             remove_abandoned(locks)
         shutil.rmtree(self.folder, ignore_errors=True)
 

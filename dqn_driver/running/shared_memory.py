@@ -19,6 +19,15 @@ def locks_held() -> list[str]:
     return [path.name for path in opened if path.match(f"{FOLDER}/fastrtps_*{LOCK}")]
 
 
+def locks_made_since(seconds: float) -> list[str]:
+    """Anyone's, by the wall clock. A live process holds its lock before it makes the segment."""
+    made = []
+    for lock in FOLDER.glob(f"fastrtps_*{LOCK}"):
+        with contextlib.suppress(FileNotFoundError):
+            made += [lock.name] * (lock.stat().st_mtime >= seconds)
+    return made
+
+
 def remove_abandoned(locks: set[str]) -> None:
     """A port that is still mapped stays. Its last user deletes it by name, even a successor's."""
     left = {lock for lock in locks if (FOLDER / lock.removesuffix(LOCK)).exists()}

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 
+from dqn_driver.console import say
 from dqn_driver.errors import UserError
 from dqn_driver.running.graph import Graph, NodeSpec
 from dqn_driver.running.process import STOP_SECONDS, StopSignal
@@ -29,13 +30,13 @@ def supervise(graph: Graph) -> int:
                 if not (failure := graph.failure(node, status)):
                     return 0
                 if node.optional:
-                    print(f"Going on, although {failure}", file=sys.stderr)
+                    say(f"Going on, although {failure}")
                     del running[index]
                     break
                 if not graph.should_restart(node, status):
                     raise UserError(failure)
                 running[index] = (node, _start(graph, node))
-                print(f"Restarting: {failure}", file=sys.stderr)
+                say(f"Restarting: {failure}")
     finally:
         _stop([process for _, process in running])
 

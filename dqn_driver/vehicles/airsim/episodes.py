@@ -16,8 +16,8 @@ from dqn_driver.task.maps import load_map
 from dqn_driver.task.pose import Pose
 from dqn_driver.task.referee import Ending, Outcome, Referee
 from dqn_driver.vehicles.airsim.rpc import RpcClient, RpcError
-from dqn_driver.vehicles.airsim.track import FURTHEST, Fix, Track
 from dqn_driver.vehicles.gate import Phase
+from dqn_driver.vehicles.track import FURTHEST, Fix, Track
 
 SILENCE_SECONDS = 2.0
 SETTLE_SECONDS = 4.0
