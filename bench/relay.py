@@ -10,6 +10,7 @@ from geometry_msgs.msg import Twist
 from rclpy.executors import ExternalShutdownException
 from sensor_msgs.msg import CompressedImage, Image, JointState
 
+from dqn_driver.nodes import topics
 from dqn_driver.running.process import tune_process
 
 tune_process()
@@ -19,11 +20,15 @@ node, bridge = rclpy.create_node(role, namespace="relay"), CvBridge()
 source, sink, reply = {
     "camera": (
         (CompressedImage if jpeg else Image, "image"),
-        (Image, "frames"),
+        (Image, topics.FRAMES),
         Image(data=array("B", bytes(7680))),
     ),
-    "policy": ((Image, "frames"), (JointState, "decision"), JointState(position=[0.0] * 14)),
-    "safety": ((JointState, "decision"), (Twist, "command"), Twist()),
+    "policy": (
+        (Image, topics.FRAMES),
+        (JointState, topics.DECISION),
+        JointState(position=[0.0] * 14),
+    ),
+    "safety": ((JointState, topics.DECISION), (Twist, "command"), Twist()),
 }[role]
 publisher = node.create_publisher(*sink, 1)
 
@@ -35,5 +40,6 @@ def pass_on(message):
 
 
 node.create_subscription(*source, pass_on, 1)
+topics.mute_mismatch_warnings(node)  # as ours do
 with contextlib.suppress(ExternalShutdownException):
     rclpy.spin(node)

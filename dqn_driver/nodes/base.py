@@ -16,7 +16,7 @@ from rclpy.signals import SignalHandlerOptions
 from dqn_driver.config import Config
 from dqn_driver.config.fields import allowed_values, parse_values
 from dqn_driver.errors import UserError
-from dqn_driver.nodes import diagnostics
+from dqn_driver.nodes import diagnostics, topics
 from dqn_driver.running.process import StopSignal
 from dqn_driver.running.resolving import resolve
 from dqn_driver.running.session import Session
@@ -90,6 +90,7 @@ class DriverNode(Node):
         executor = SingleThreadedExecutor()
         executor.add_node(self)
         self.start()
+        topics.mute_mismatch_warnings(self)
         try:
             while not (self.finished or self.interrupted()):
                 executor.spin_once(0 if self.work() else LAUNCHER_CHECK_SECONDS)

@@ -37,7 +37,7 @@ class CameraNode(DriverNode):
         self._arrivals: deque[float] = deque(maxlen=30)
         self._started = time.monotonic()
         self._times = FrameTimes(self._started, self._started)
-        self._sample = b""
+        self._sample, self._message = b"", Image()
         self._trouble: tuple[str, str] | None = None
         self._diagnostics = self.diagnose(self._figures)
         self._frames = self.create_publisher(Image, topics.FRAMES, topics.every(config))
@@ -80,7 +80,7 @@ class CameraNode(DriverNode):
         stack = self._stacker.push(frame, self._picker.take(stamp))
         sample = _fingerprint(image)
         self._times = FrameTimes(now, now if sample != self._sample else self._times.changed)
-        self._frames.publish(stack_message(stack, stamp, self._times))
+        self._frames.publish(stack_message(stack, stamp, self._times, self._message))
         self._view.saw(stamp, image, order, stack)
         self._sample, self._trouble = sample, None
         self._counts["frames"] += 1

@@ -1,4 +1,4 @@
-"""Subscribing to a camera of any kind, and decoding its messages with cv_bridge."""
+"""Subscribing to a camera of any kind, and decoding its messages."""
 
 from collections.abc import Callable
 from types import SimpleNamespace
@@ -65,24 +65,15 @@ def _decode_raw(message: Any) -> tuple[np.ndarray, str]:
         raise UserError(f"the encoding {encoding!r} is not 8-bit colour, grey, Bayer or YUV 4:2:2")
     # cv_bridge ignores `step`, so padded rows would come out sheared.
     rows = np.frombuffer(message.data, np.uint8).reshape(height, step)[:, : width * depth]
-    label = "8UC2" if encoding in _YUV else encoding
-    tight = SimpleNamespace(
-        height=height,
-        width=width,
-        step=width * depth,
-        encoding=label,
-        is_bigendian=0,
-        data=np.ascontiguousarray(rows).ravel(),
-    )
+    pixels = rows.reshape(height, width, depth) if depth > 1 else rows
+    if encoding in _PLAIN:
+        return pixels, _PLAIN[encoding][1]
     try:
-        if encoding in _BAYER:
-            return _bridge.imgmsg_to_cv2(tight, "rgb8"), "rgb"
-        image = _bridge.imgmsg_to_cv2(tight)
-        return (
-            (cv2.cvtColor(image, _YUV[encoding]), "rgb")
-            if encoding in _YUV
-            else (image, _PLAIN[encoding][1])
-        )
+        if encoding in _YUV:
+            return cv2.cvtColor(pixels, _YUV[encoding]), "rgb"
+        shape = {"height": height, "width": width, "step": width, "is_bigendian": 0}
+        tight = SimpleNamespace(encoding=encoding, data=pixels.ravel(), **shape)
+        return _bridge.imgmsg_to_cv2(tight, "rgb8"), "rgb"
     except (cv2.error, TypeError) as error:
         raise MalformedImage(f"a {width}x{height} {encoding} image does not decode") from error
 

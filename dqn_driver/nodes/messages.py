@@ -44,8 +44,11 @@ def blob_message(data: bytes) -> UInt8MultiArray:
     return UInt8MultiArray(data=array("B", data))
 
 
-def image_message(image: np.ndarray, stamp: int, frame_id: str, encoding: str = "rgb8") -> Image:
-    message = stamped(Image(), stamp, frame_id)
+def image_message(
+    image: np.ndarray, stamp: int, frame_id: str, encoding: str = "rgb8", into: Image | None = None
+) -> Image:
+    """Filling an old message, `into`, is quicker than making one."""
+    message = stamped(into or Image(), stamp, frame_id)
     message.height, message.width, channels = image.shape
     message.encoding = encoding if channels == 3 else "mono8" if image.itemsize == 1 else "32FC1"
     message.step = message.width * channels * image.itemsize
@@ -53,10 +56,11 @@ def image_message(image: np.ndarray, stamp: int, frame_id: str, encoding: str = 
     return message
 
 
-def stack_message(stack: Stack, stamp: int, times: FrameTimes) -> Image:
+def stack_message(stack: Stack, stamp: int, times: FrameTimes, into: Image | None = None) -> Image:
     """One viewable image, with the oldest frame at the top. Its `frame_id` carries the rest."""
     tall = stack.frames.reshape(-1, *stack.frames.shape[2:])
-    return image_message(tall, stamp, f"{stack.position} {times.received!r} {times.changed!r}")
+    frame_id = f"{stack.position} {times.received!r} {times.changed!r}"
+    return image_message(tall, stamp, frame_id, into=into)
 
 
 def stack_from(message: Image, settings: CameraSettings) -> Stack:
@@ -73,9 +77,11 @@ def times_of(message: Any) -> FrameTimes:
     return FrameTimes(*map(float, message.header.frame_id.split()[1:]))
 
 
-def numbers_message(record: Any, stamp: int, frame_id: str = "") -> JointState:
+def numbers_message(
+    record: Any, stamp: int, frame_id: str = "", into: JointState | None = None
+) -> JointState:
     """A dataclass as named numbers, which any plotting tool can show. Arrays become `q/0`, ..."""
-    message = stamped(JointState(), stamp, frame_id)
+    message = stamped(into or JointState(), stamp, frame_id)
     numbers, sizes = array("d"), []
     for value in vars(record).values():
         is_array = isinstance(value, np.ndarray)

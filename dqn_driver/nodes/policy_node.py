@@ -50,7 +50,7 @@ class PolicyNode(DriverNode):
         self._advice: Advice | None = None
         self._advice_stamp, self._advised_at = -1, -math.inf
         self._made = self._swapped_at = self._skipped = self._position = 0
-        self._seconds = 0.0
+        self._seconds, self._message = 0.0, JointState()
         self._decisions = self.create_publisher(JointState, topics.DECISION, topics.every(config))
         self.diagnose(self._figures)
         self._in_use = (
@@ -139,7 +139,8 @@ class PolicyNode(DriverNode):
             return  # with no decision, the safety node stops the car
         advice = self._advice if supervised else None
         decision = actor.decide(stack_from(message, config), self._speed, advice)
-        self._decisions.publish(numbers_message(decision, stamp, message.header.frame_id))
+        frame_id = message.header.frame_id
+        self._decisions.publish(numbers_message(decision, stamp, frame_id, self._message))
         self._waiting, self._seconds = None, time.perf_counter() - started
         self._skipped += max(0, position_of(message) - self._position - 1) if self._made else 0
         self._position, self._made = position_of(message), self._made + 1

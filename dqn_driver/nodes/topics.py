@@ -23,6 +23,12 @@ MAP = "dqn/map"
 PATH = "dqn/path"
 DIAGNOSTICS = "/diagnostics"
 
+# Both ends of these are ours, or the other end only watches and can warn for itself.
+CANNOT_MISMATCH = (
+    *(FRAMES, DECISION, OUTCOME, TRANSITIONS, WEIGHTS, RUN, ADVICE, PHASE, CAMERA_FAULT),
+    *(DEBUG_IMAGE, MAP, PATH, DIAGNOSTICS, "/parameter_events"),
+)
+
 REPLAY_WINDOW = 8
 
 
@@ -58,6 +64,14 @@ def transitions() -> QoSProfile:
 
 def weights(config: Config) -> QoSProfile:
     return latched(WEIGHTS_IN_FLIGHT if config.lockstep else 1)
+
+
+def mute_mismatch_warnings(node: Node) -> None:
+    """rclpy polls two of them for every topic at every spin, which is a seventh of a hop's cost."""
+    for end in [*node.publishers, *node.subscriptions]:
+        while end.topic_name.endswith(CANNOT_MISMATCH) and end.event_handlers:
+            node.remove_waitable(handler := end.event_handlers.pop())
+            handler.destroy()
 
 
 def silence_advice(node: Node, topic: str) -> str:
