@@ -12,7 +12,7 @@ def main() -> None:
     parser.add_argument(
         "--peers",
         nargs="*",
-        default=["dqn", "dqn_grey", "rainbow_long"],
+        default=["dqn", "rainbow_long", "dqn_guided"],
         help="settings in peer.py",
     )
     parser.add_argument("--seconds", default="60", help="training time allowed to a peer")

@@ -13,6 +13,7 @@ from dqn_driver.task.maps import load_map
 from dqn_driver.task.roads import RoadMap
 from dqn_driver.task.scripted import ScriptedDriver
 
+ROUND_POINTS = "0,0;0,0\n40,5;0,0\n80,25;10,0\n90,0;50,5\n40,0;70,0\n0,5;40,0\n"
 TRIANGLE = "0\t0\t90.5\t0\n90.5\t0\t40\t70\n40\t70\t0\t0\n"
 # Segment files have y to the right, and the map has it to the left.
 EXPECTED = [[(0, 0), (90.5, 0)], [(90.5, 0), (40, -70)], [(40, -70), (0, 0)]]
@@ -42,6 +43,11 @@ def load(folder, text, **settings):
 )
 def test_every_way_of_saving_gives_the_same_map(tmp_path, text):
     np.testing.assert_allclose(load(tmp_path, text).segments, EXPECTED)
+
+
+@pytest.mark.parametrize("header", ["x;y\n", "# X (m);Y (m)\r\n"])
+def test_a_header_of_two_names_means_decimal_commas(tmp_path, header):
+    assert load(tmp_path, header + ROUND_POINTS).segments[1].tolist() == [[40.5, 0], [80.25, 10]]
 
 
 def test_points_with_decimal_commas(tmp_path):
@@ -74,6 +80,9 @@ def test_a_centre_line_is_closed_and_keeps_its_widths(tmp_path, header):
     ("text", "message"),
     [
         ("", "is empty"),
+        ("x,y\n,0\n40,0\n80,10\n", "line 2 has 1 value"),
+        ("0.5,\n40,0\n80,10\n", "line 1 has 1 value"),
+        (ROUND_POINTS, "decimal commas"),
         ("x,y\n", "no rows of plain"),
         (TRIANGLE.replace("40\t70\n", "NaN\t70\n"), "line 2: 'NaN'"),
         ("O\t0\t90.5\t0\n" + TRIANGLE, "line 1: 'O'"),

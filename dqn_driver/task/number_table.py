@@ -14,6 +14,8 @@ from dqn_driver.errors import UserError
 MAX_LINE_LENGTH = 2000
 # A spreadsheet's error cell, such as #N/A, is damage and not a comment.
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])|//|%")
+# No whole number starts with a zero, as in `1,05`; and under `x;y` a row holds just two numbers.
+_DECIMAL_COMMAS = re.compile(r'(?im)\d,0\d|^[#" ]*x[^,;\t|\n]{0,20}[;\t|][" ]*y[^,;\t|\n]{0,20}$')
 _SPACES_ROUND_COMMAS = re.compile(r" *, *")
 
 
@@ -35,8 +37,7 @@ def parse_table(text: str, max_rows: int) -> Table:
     preamble: list[tuple[int, list[str], bool]] = []
     flaws: dict[int, str] = {}
     comma_pairs = not re.search(r"\d\.\d", text)
-    # No whole number starts with a zero, so `1,05` can only hold a decimal comma.
-    decimal_commas = comma_pairs and bool(re.search(r"\d,0\d", text))
+    decimal_commas = comma_pairs and bool(_DECIMAL_COMMAS.search(text))
     for number, line in enumerate(text.splitlines(), 1):
         if len(line) > MAX_LINE_LENGTH:
             raise UserError(f"line {number} is longer than {MAX_LINE_LENGTH} characters")
@@ -96,4 +97,6 @@ def _header(preamble: list[tuple[int, list[str], bool]], columns: int) -> list[s
             names = [word.lower() for word in words]
         elif is_data and len(words) == columns:
             raise UserError(_flaw(number, others[0]))  # a damaged first row, rather than a title
+        elif is_data and not others and (names or not words[0].isdecimal()):  # nor a row count
+            raise UserError(f"line {number} has 1 value, and later lines have {columns}")
     return names

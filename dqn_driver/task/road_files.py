@@ -76,7 +76,9 @@ def _columns(table: Table, layout: str) -> tuple[np.ndarray, bool]:
         return rows, layout == "segments"
     starts, others = (rows[:, at : at + 2].clip(-1e12, 1e12).round(3) @ [1, 1j] for at in (0, 2))
     connected = len(rows) == 1 or np.isin(others, starts).mean() > 0.25
-    if table.comma_pairs and not connected and len(rows) > 4:
+    # Round decimals can look connected by chance, but most ends of real roads meet another's.
+    meetings = np.unique([starts, others], return_counts=True)[1]
+    if table.comma_pairs and len(rows) > 4 and meetings[meetings > 1].sum() <= len(rows):
         raise UserError(
             "rows like `1,5;2,5` may be segments or points with decimal commas; "
             "use decimal points, or add map_format:=segments"
