@@ -83,8 +83,8 @@ class DriverNode(Node):
             rclpy.shutdown()
             if session:
                 session.note_orderly_end()
-            if session and session.launcher_is_gone():
-                session.clean_up()
+                if session.launcher_is_gone():
+                    session.clean_up()
 
     def _spin(self) -> None:
         executor = SingleThreadedExecutor()

@@ -24,7 +24,8 @@ def locks_made_since(seconds: float) -> list[str]:
     made = []
     for lock in FOLDER.glob(f"fastrtps_*{LOCK}"):
         with contextlib.suppress(FileNotFoundError):
-            made += [lock.name] * (lock.stat().st_mtime >= seconds)
+            if lock.stat().st_mtime >= seconds:
+                made.append(lock.name)
     return made
 
 

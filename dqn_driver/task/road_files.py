@@ -76,9 +76,7 @@ def _columns(table: Table, layout: str) -> tuple[np.ndarray, bool]:
         return rows, layout == "segments"
     starts, others = (rows[:, at : at + 2].clip(-1e12, 1e12).round(3) @ [1, 1j] for at in (0, 2))
     connected = len(rows) == 1 or np.isin(others, starts).mean() > 0.25
-    # Round decimals can look connected by chance, but most ends of real roads meet another's.
-    meetings = np.unique([starts, others], return_counts=True)[1]
-    if table.comma_pairs and len(rows) > 4 and meetings[meetings > 1].sum() <= len(rows):
+    if table.comma_pairs and len(rows) > 4 and not _most_ends_meet(starts, others):
         raise UserError(
             "rows like `1,5;2,5` may be segments or points with decimal commas; "
             "use decimal points, or add map_format:=segments"
@@ -87,6 +85,12 @@ def _columns(table: Table, layout: str) -> tuple[np.ndarray, bool]:
         len(rows) > 2 and rows[:, 2:].min() > 0 and rows[:, 2:].max() <= WIDEST_HALF_ROAD
     )
     return rows, connected or not could_be_widths
+
+
+def _most_ends_meet(starts: np.ndarray, ends: np.ndarray) -> bool:
+    """Round decimals can look connected by chance, but most ends of real roads meet another's."""
+    meetings = np.unique([starts, ends], return_counts=True)[1]
+    return bool(meetings[meetings > 1].sum() > len(starts))
 
 
 def _along_centre_line(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
