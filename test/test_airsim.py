@@ -64,18 +64,17 @@ def stored_steps(tmp_path):
     ["--fork airsim --enu --rate 20", "--fork colosseum", "--fork cosys", "--no-rpc --rate 5"],
 )
 def test_episodes_in_each_dialect(stand_in, train, tmp_path, dialect):
-    stand_in(*dialect.split())
+    stand_in("sim_light:=dusk", *dialect.split())
     output = train("max_steps:=45", "map:=neighborhood").succeeds()
     steps = stored_steps(tmp_path)
     first = steps["step"] == 0
     assert first.sum() >= 2
     assert output.count("bridge alone") == ("--no-rpc" in dialect)
     assert (np.ptp(steps["x"][first]) + np.ptp(steps["y"][first]) < 2) == ("--no-rpc" in dialect)
-    red, _, blue = steps["frame"][:, :8].reshape(-1, 3).mean(axis=0)
-    assert red > blue, "verges are yellow-green; with channels swapped they would be blue-green"
-    assert (
-        json.loads((tmp_path / "run/summary.json").read_text())["transitions_lost"] <= 2
-    )  # in real time, a busy machine may skip a frame
+    red, _, blue = steps["frame"].reshape(-1, 3).mean(axis=0)
+    assert red > blue, "dusk is red whatever colours an episode draws, unless channels are swapped"
+    lost = json.loads((tmp_path / "run/summary.json").read_text())["transitions_lost"]
+    assert lost <= 2, "in real time, a busy machine may skip a frame, but no more"
 
 
 def test_training_waits_out_a_restart_and_a_crash_brakes_the_car(stand_in, train, probe, tmp_path):
