@@ -104,9 +104,11 @@ def test_a_dead_node_is_named_and_ends_the_run(processes, tmp_path):
 
 def test_a_node_killed_while_dds_starts_leaves_no_segment(processes):
     def start_dds():
-        source = "import rclpy, time; rclpy.init(); n = rclpy.create_node('n'); time.sleep(60)"
-        process = processes.start(sys.executable, "-c", source)
-        return process, wait_until(lambda: segments_of(process))
+        source = "import rclpy, time; rclpy.init(); n = rclpy.create_node('n'); print('up')"
+        process = processes.start(sys.executable, "-uc", f"{source}; time.sleep(60)")
+        # Fast DDS first makes a trial segment, which it soon removes by itself.
+        wait_until(lambda: "up" in process.output.splitlines())
+        return process, segments_of(process)
 
     session = Session.begin()
     session.leave_note("1.shm", "")
@@ -115,5 +117,6 @@ def test_a_node_killed_while_dds_starts_leaves_no_segment(processes):
     killed.wait()
     _, others = start_dds()
     session.clean_up()
+    assert abandoned
     assert not any(path.exists() for path in abandoned)
     assert any(path.exists() for path in others)

@@ -85,7 +85,7 @@ class AirSimEpisodes:
                 self._spawn = None
                 if str(outage) != missing and time.monotonic() > started + SILENCE_SECONDS:
                     missing = str(outage)
-                    self._bridge.say(f"Waiting: {missing}.")
+                    self._bridge.say(f"Waiting: {missing}")
                 retry = time.monotonic() + 0.2
                 while time.monotonic() < retry:
                     yield
