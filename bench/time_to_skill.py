@@ -12,10 +12,10 @@ def main() -> None:
     parser.add_argument(
         "--peers",
         nargs="*",
-        default=["dqn", "rainbow_long", "dqn_guided"],
+        default=["dqn", "dqn_grey", "rainbow_long", "dqn_guided"],
         help="settings in peer.py",
     )
-    parser.add_argument("--seconds", default="60", help="training time allowed to a peer")
+    parser.add_argument("--seconds", default="90", help="training time allowed to a peer")
     parser.add_argument("--algorithm", default="dqn", help="ours")
     arguments = parser.parse_args()
     results = {name: [] for name in ["ours", *arguments.peers]}

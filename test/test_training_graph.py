@@ -115,8 +115,9 @@ def test_a_node_killed_while_dds_starts_leaves_no_segment(processes):
     killed, abandoned = start_dds()
     killed.kill()
     killed.wait()
-    _, others = start_dds()
+    stranger, others = start_dds()
     session.clean_up()
     assert abandoned
     assert not any(path.exists() for path in abandoned)
     assert any(path.exists() for path in others)
+    stranger.send_signal(signal.SIGINT)  # rclpy would swallow the fixture's SIGTERM
