@@ -3,12 +3,14 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint requirements/lock.txt
+CONDA ?= $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
+GAZEBO ?= 10.1.0
 INTERFACES := airsim_interfaces ackermann_msgs
 
 # The ROS wheels set up each venv's library path once, and would take this for done.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: setup train interfaces develop bench lint test docs lock
+.PHONY: setup train interfaces gazebo develop bench lint test docs lock
 
 setup: $(VENV)/.setup
 
@@ -16,6 +18,8 @@ train: setup
 	$(BIN)/dqn-driver train $(ARGS)
 
 interfaces: $(INTERFACES:%=$(VENV)/.built-%)
+
+gazebo: $(VENV)/gazebo/.installed
 
 develop: $(VENV)/.develop interfaces
 
@@ -26,12 +30,13 @@ lint: $(VENV)/.develop
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 
 test: develop lint
 	$(BIN)/pytest $(ARGS)
 
 docs: setup
-	$(BIN)/python -m dqn_driver.config.reference > docs/parameters.md
+	$(BIN)/python -m dqn_driver.training.reference > docs/parameters.md
 
 lock: bench
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements/lock.txt
@@ -43,6 +48,12 @@ $(VENV)/.setup: setup.py requirements/lock.txt
 
 $(VENV)/.develop: requirements/develop.in $(VENV)/.setup
 	$(INSTALL) --requirement $<
+	touch $@
+
+$(VENV)/gazebo/.installed: | $(VENV)/.setup
+	@test -n "$(CONDA)" || { echo "make gazebo needs micromamba, mamba or conda" >&2; exit 1; }
+	$(CONDA) create --yes --quiet --prefix $(abspath $(@D)) --override-channels \
+	  --channel conda-forge python=3.11 gz-sim=$(GAZEBO) gz-math-python
 	touch $@
 
 $(VENV)/.generators: requirements/interfaces.in $(VENV)/.setup

@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>dqn_driver</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Teaches a car to drive from its camera, on a ROS 2 graph</description>
   <maintainer email="maintainers@dqn-driver.invalid">dqn_driver maintainers</maintainer>
   <license>MIT</license>
@@ -36,6 +36,7 @@
   <exec_depend>python3-sklearn</exec_depend>
   <exec_depend>python3-tensorboard-pip</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
+  <exec_depend>python3-typing-extensions</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>

@@ -25,7 +25,7 @@ TOOLS = TOOLS if {"install", "develop"} & set(sys.argv) else []
 
 setup(
     name=PACKAGE,
-    version="0.1.0",
+    version="0.2.0",
     description="Teaches a car to drive from its camera, on a ROS 2 graph",
     license="MIT",
     python_requires=">=3.10",
@@ -53,6 +53,7 @@ setup(
         "tensorboard",
         "torch>=2.4",
         "tqdm",
+        "typing_extensions>=4.5",
         "zstandard>=0.15",
     ],
     extras_require={
@@ -74,7 +75,7 @@ setup(
     entry_points={
         "console_scripts": [
             *(f"{name} = {PACKAGE}.cli.__main__:main" for name in ["dqn-driver", *TOOLS]),
-            *(f"{role}_node = {PACKAGE}.nodes.__main__:main" for role in NODES),
+            *(f"{role}_node = {PACKAGE}.ros.nodes.__main__:main" for role in NODES),
         ]
     },
 )

@@ -1,17 +1,16 @@
-"""The default learner with one thing changed, after 1,500 steps in the bare loop. Five seeds."""
+"""The default learner with one thing changed, after 1,500 steps with no ROS. Five seeds."""
 
-from dataclasses import replace
+import tempfile
 from multiprocessing import Pool
 
-from dqn_driver.running.process import tune_process
+import dqn_driver
+from dqn_driver.ros.launching.process import tune_process
 
 CHANGES = {
     "Nothing": {},
     "No labels for the actions not taken": {"alternatives_weight": 0},
     "No cost on steering": {"smoothness": 0},
-    "The task's reward, with 5-step targets and a discount of 0.95": {
-        "guide_weight": 0, "task_weight": 1, "n_steps": 5, "gamma": 0.95,
-    },
+    "The task's reward, with no guide": {"guide_weight": 0},
     "Grey frames": {"colour": "grey"},
     "No mirroring": {"mirror": False},
     "No hue jitter": {"colour_jitter": 0},
@@ -22,16 +21,13 @@ CHANGES = {
 
 
 def trial(change: dict[str, object]) -> dict[str, float]:
-    from bare import score_of, trained
-
-    from dqn_driver.config import Config
-
-    config = replace(Config(max_steps=1500), **change)
-    return score_of(trained(config).policy(), config, 20)
+    with tempfile.TemporaryDirectory() as folder:
+        dqn_driver.train(run_dir=folder, max_steps=1500, validation_interval=0, **change)
+        return dqn_driver.evaluate(f"{folder}/policy.safetensors", episodes=20)
 
 
 if __name__ == "__main__":
-    tune_process()  # before NumPy loads
+    tune_process()
     from common import spread
 
     with Pool(2) as pool:

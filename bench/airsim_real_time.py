@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from common import DRIVER, evaluate
 
-from dqn_driver.learning.checkpoint import load_checkpoint
+from dqn_driver.training.checkpoint import load_checkpoint
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--fork", default="airsim")

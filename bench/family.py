@@ -4,7 +4,7 @@ import argparse
 
 from common import first_skill, spread, two_at_a_time
 
-from dqn_driver.config.algorithms import ALGORITHMS
+from dqn_driver.agents.algorithms import ALGORITHMS
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--seeds", type=int, default=3)

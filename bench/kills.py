@@ -11,9 +11,9 @@ from pathlib import Path
 import psutil
 from common import DRIVER, running
 
-from dqn_driver.learning.checkpoint import checkpoint_header
 from dqn_driver.policy.file import Policy
-from dqn_driver.running.run_directory import RunDirectory
+from dqn_driver.training.checkpoint import checkpoint_header
+from dqn_driver.training.run_directory import RunDirectory
 
 OFTEN = ["checkpoint_seconds:=0.1", "validation_interval:=100", "validation_episodes:=1"]
 

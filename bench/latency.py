@@ -16,12 +16,13 @@ from common import DRIVER, memory_mb, running
 from geometry_msgs.msg import Twist
 from sensor_msgs.msg import CompressedImage
 
-from dqn_driver.config import Config
-from dqn_driver.nodes.messages import image_message, stamped
-from dqn_driver.nodes.tool_node import tool_node
-from dqn_driver.policy.loading import SHIPPED_POLICY
-from dqn_driver.running.dds import THIS_HOST_ONLY
-from dqn_driver.sim.simulator import Simulator, Split
+from dqn_driver.policy.file import SHIPPED_POLICY
+from dqn_driver.ros.launching.dds import THIS_HOST_ONLY
+from dqn_driver.ros.messages import image_message, stamped
+from dqn_driver.ros.tool_node import tool_node
+from dqn_driver.training.config import Config
+from dqn_driver.vehicles.sim.simulator import Simulator
+from dqn_driver.vehicles.world import Split
 
 FRAMES = 600
 # Both stacks get a frame this often: soon enough that the safety node repeats no command.

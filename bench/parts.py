@@ -9,14 +9,13 @@ import numpy as np
 import torch
 from stable_baselines3 import DQN
 
-from dqn_driver.config import Config
-from dqn_driver.learning.onnx_export import to_onnx
-from dqn_driver.policy.file import Policy
-from dqn_driver.policy.loading import SHIPPED_POLICY, from_onnx
-from dqn_driver.running.process import tune_process
+from dqn_driver.agents.onnx_export import to_onnx
+from dqn_driver.policy.file import SHIPPED_POLICY, Policy
+from dqn_driver.ros.launching.process import tune_process
 from dqn_driver.task.pose import Pose
 from dqn_driver.task.referee import Referee
 from dqn_driver.task.roads import RoadMap, xy
+from dqn_driver.training.config import Config
 
 
 def microseconds(*calls, number=300):
@@ -64,7 +63,7 @@ def decision():
 
     peer, seen = DQN("CnnPolicy", Atari(), buffer_size=1), Atari.observation_space.sample()
     policy = Policy.load(SHIPPED_POLICY)
-    numpy, onnx = policy.network(), from_onnx(to_onnx(policy)[0], "").network
+    numpy, onnx = policy.network(), Policy.from_onnx(to_onnx(policy), "").network()
     frames = np.random.default_rng(0).integers(0, 256, (4, *policy.settings.frame_shape), np.uint8)
     state = np.zeros(policy.settings.command_history, "f")
     theirs, *ours = microseconds(

@@ -9,14 +9,12 @@ import torch
 from peer_libraries import Baselines, Rainbow
 from peer_task import Eyes, PeerTask
 
-from dqn_driver.config.loading import read_arguments
-from dqn_driver.running.fitting import fitted_to_gymnasium
-from dqn_driver.running.process import tune_process
-from dqn_driver.running.resolving import resolve
-from dqn_driver.running.session import command_start
-from dqn_driver.sim.drives import drive_episodes, make_world
-from dqn_driver.sim.simulator import Split
-from dqn_driver.task.evaluation import SKILL, score_drives
+from dqn_driver.ros.launching.process import tune_process
+from dqn_driver.ros.launching.session import command_start
+from dqn_driver.task.evaluation import SKILL
+from dqn_driver.training.config import vehicle_of
+from dqn_driver.training.request import Request
+from dqn_driver.vehicles.world import Split
 
 SNAPSHOT_STEPS = 2000
 COMMON = {"colour": "rgb", "guided": False, "gamma": 0.95, "learning_rate": 5e-4}
@@ -72,21 +70,22 @@ def main() -> None:
     torch.set_num_threads(arguments.threads)
     options = dict(SETTINGS[arguments.setting])
     given = {"config": arguments.config} if arguments.config else {}
-    given |= {"continuous": str(options.get("kind") == "DDPG")}
-    config = resolve(fitted_to_gymnasium(read_arguments(given)))
+    config = Request("train", given).config().but(continuous=options.get("kind") == "DDPG", seed=0)
+    vehicle = vehicle_of(config)
     looks = config, options.pop("colour"), (48, 42) if config.gym_env else (96, 36)
     task = PeerTask(config, Eyes(*looks), options.pop("guided"))
     peer, world, eyes = options.pop("library")(task, arguments.seed, **options), None, Eyes(*looks)
 
     def judge(split, episodes, until=None):
-        def driver(image, outcome):
-            return peer.act(eyes(image, outcome.step))
+        def driver(scene):
+            return peer.act(eyes(scene.render(), scene.outcome.step))
 
-        return score_drives(drive_episodes(world, driver, split, 0, episodes), config, until)
+        drives = world.drives(driver, reward := vehicle.reward(), split, episodes)
+        return reward.score(config.episode_steps).add_all(drives, until)
 
     while True:
         steps = peer.learn(config.max_steps if config.gym_env else SNAPSHOT_STEPS)
-        seconds, world = time.monotonic() - started, world or make_world(config)
+        seconds, world = time.monotonic() - started, world or vehicle.world()
         score = None if config.gym_env else judge(Split.VALIDATION, range(steps, 2 * steps), SKILL)
         has_skill = bool(score and score.meets(SKILL))
         if has_skill or config.gym_env or seconds > arguments.seconds:

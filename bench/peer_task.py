@@ -1,17 +1,14 @@
 """A task as a Gymnasium environment of frame stacks, for the peers."""
 
-from dataclasses import replace
-
 import gymnasium
 import numpy as np
 
-from dqn_driver.config import Config
-from dqn_driver.learning.shaping import Shaper
-from dqn_driver.learning.steps import step_dtype
-from dqn_driver.perception.preprocess import shrink
-from dqn_driver.perception.stacker import FrameStacker
-from dqn_driver.sim.drives import make_world
+from dqn_driver.agents.steps import step_dtype
+from dqn_driver.policy.preprocess import shrink
+from dqn_driver.policy.stacker import FrameStacker
 from dqn_driver.task.referee import Ending
+from dqn_driver.task.rewards import CentreLine
+from dqn_driver.training.config import Config, vehicle_of
 
 
 class Eyes:
@@ -19,8 +16,8 @@ class Eyes:
 
     def __init__(self, config: Config, colour: str, size: tuple[int, int]) -> None:
         width, height = size
-        self._config = replace(
-            config, frame_width=width, frame_height=height, colour=colour, stack_depth=4
+        self._config = config.but(
+            frame_width=width, frame_height=height, colour=colour, stack_depth=4
         )
         self._stacker = FrameStacker(self._config)
         self.shape = (4 * self._config.frame_shape[2], height, width)
@@ -34,8 +31,8 @@ class PeerTask(gymnasium.Env):
     """The same world, actions and endings as ours, and the task's own reward unless `guided`."""
 
     def __init__(self, config: Config, eyes: Eyes, guided: bool) -> None:
-        self._world, self._eyes, self._config = make_world(config), eyes, config
-        self._shaper = Shaper(config) if guided else None
+        self._world, self._eyes, self._config = vehicle_of(config).world(), eyes, config
+        self._shaper = CentreLine(config).shaped if guided else None
         self._step = np.zeros(1, step_dtype(config))
         actions = self._world.actions
         self.observation_space = gymnasium.spaces.Box(0, 255, eyes.shape, np.uint8)
@@ -49,7 +46,7 @@ class PeerTask(gymnasium.Env):
         super().reset(seed=seed)
         self._world.reset(self.np_random)
         self._step["steering"] = 0
-        return self._eyes(self._world.observe(), 0), {}
+        return self._eyes(self._world.render(), 0), {}
 
     def step(self, action):
         action = action if self._config.continuous else int(action)
@@ -64,5 +61,5 @@ class PeerTask(gymnasium.Env):
             reward = (rewards.arrival + rewards.action)[0]
         elif self._config.gym_env:  # the same scale as ours
             reward *= self._config.task_weight
-        seen = self._eyes(self._world.observe(), outcome.step)
+        seen = self._eyes(self._world.render(), outcome.step)
         return seen, reward, ending.is_terminal, ending == Ending.TIME_LIMIT, {}

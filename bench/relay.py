@@ -9,22 +9,24 @@ from cv_bridge import CvBridge
 from geometry_msgs.msg import Twist
 from rclpy.executors import ExternalShutdownException
 from sensor_msgs.msg import CompressedImage, Image, JointState
+from std_msgs.msg import UInt8MultiArray
 
-from dqn_driver.nodes import topics
-from dqn_driver.running.process import tune_process
+from dqn_driver.ros import topics
+from dqn_driver.ros.launching.process import tune_process
+from dqn_driver.ros.nodes.base import QuietNode
 
 tune_process()
 role, jpeg = sys.argv[1], sys.argv[2] == "jpeg"
 rclpy.init()
-node, bridge = rclpy.create_node(role, namespace="relay"), CvBridge()
+node, bridge = QuietNode(role, namespace="relay"), CvBridge()
 source, sink, reply = {
     "camera": (
         (CompressedImage if jpeg else Image, "image"),
-        (Image, topics.FRAMES),
-        Image(data=array("B", bytes(7680))),
+        (UInt8MultiArray, topics.STACK),
+        UInt8MultiArray(data=array("B", bytes(7680))),
     ),
     "policy": (
-        (Image, topics.FRAMES),
+        (UInt8MultiArray, topics.STACK),
         (JointState, topics.DECISION),
         JointState(position=[0.0] * 14),
     ),
@@ -40,6 +42,5 @@ def pass_on(message):
 
 
 node.create_subscription(*source, pass_on, 1)
-topics.mute_mismatch_warnings(node)  # as ours do
 with contextlib.suppress(ExternalShutdownException):
     rclpy.spin(node)

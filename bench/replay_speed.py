@@ -10,7 +10,7 @@ import psutil
 from common import DRIVER, memory_mb
 from scripted_bag import write_bag
 
-from dqn_driver.policy.loading import SHIPPED_POLICY
+from dqn_driver.policy.file import SHIPPED_POLICY
 
 for frames, options in [(1000, {}), (10_000, {}), (3000, {"jpeg": True, "storage": "SQLITE3"})]:
     with tempfile.TemporaryDirectory() as folder:

@@ -12,14 +12,15 @@ from rclpy.serialization import serialize_message
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from sensor_msgs.msg import CompressedImage
 
-from dqn_driver.config import Config
-from dqn_driver.nodes.commands import COMMAND_TYPES, CommandWriter
-from dqn_driver.nodes.definitions import definition_of
-from dqn_driver.nodes.messages import fill_odometry, image_message, stamped
-from dqn_driver.sim.simulator import Simulator, Split
-from dqn_driver.task.controls import clamp, hold_speed
+from dqn_driver.ros.bags.definitions import definition_of
+from dqn_driver.ros.commands import CommandWriter
+from dqn_driver.ros.messages import fill_odometry, image_message, stamped
+from dqn_driver.task.actions import Command, clamp, hold_speed
 from dqn_driver.task.scripted import ScriptedDriver
-from dqn_driver.vehicles.gate import Command
+from dqn_driver.training.config import Config
+from dqn_driver.vehicles.choices import VEHICLES
+from dqn_driver.vehicles.sim.simulator import Simulator
+from dqn_driver.vehicles.world import Split
 
 NOISE = 0.25
 
@@ -27,7 +28,8 @@ NOISE = 0.25
 def scripted_messages(steps, vehicle, jpeg, odometry):
     """(topic, type, time, message). The clock runs on through resets, as a real one would."""
     config, rng = Config(), np.random.default_rng(0)
-    simulator, write = Simulator(config), CommandWriter(vehicle, config)
+    command = VEHICLES[vehicle].command(config)
+    simulator, write = Simulator(config), CommandWriter(command)
     driver, episode, over = ScriptedDriver(simulator.roads, config, rng), 0, True
     for stamp in range(10**18, 10**18 + steps * 10**8, 10**8):
         if over:
@@ -45,8 +47,8 @@ def scripted_messages(steps, vehicle, jpeg, odometry):
             yield "/wheel/odom", "nav_msgs/msg/Odometry", stamp + 10**6, state
         steering = clamp(driver.steer(car.pose, car.speed) + rng.normal(0, NOISE), -1, 1)
         controls = hold_speed(steering, 9, car.speed)
-        yield "/cmd", COMMAND_TYPES[vehicle], stamp + 5 * 10**6, write(Command(controls, 9), stamp)
-        over = simulator.step(controls).ending
+        yield "/cmd", command.type_name, stamp + 5 * 10**6, write(Command(controls, 9), stamp)
+        over = simulator.step(Command(controls, 9)).ending
 
 
 def write_bag(

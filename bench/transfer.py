@@ -17,6 +17,8 @@ CONDITIONS = {
     "The camera moved by 10 cm and 3 degrees": ["sim_camera_left:=0.1", "sim_camera_pitch:=3"],
     "200 ms of delay": ["sim_delay:=0.2"],
 }
+# Without these, `evaluate` would use the task that the preset trained on.
+TOWN = ["map:=neighborhood", "sim_variety:=0"]
 FIGURES = {"completion": 2, "mean_reward": 2, "steering_change": 3, "mean_metres": 0}
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -33,7 +35,7 @@ def trial(seed: int) -> list[dict[str, float]]:
         run = train(Path(folder), f"config:={preset}", f"seed:={seed}", "validation_interval:=0")
         print(f"seed {seed} trained for {run['wall_seconds']:.0f} s", flush=True)
         policy, fewer = Path(folder, "policy.safetensors"), ["--episodes", arguments.episodes]
-        return [evaluate(policy, *words, *fewer * bool(words)) for _, words in conditions]
+        return [evaluate(policy, *TOWN, *words, *fewer * bool(words)) for _, words in conditions]
 
 
 trials = list(two_at_a_time(trial, range(10, 15)))

@@ -2,23 +2,7 @@
 # network. It is here for comparison: it learns far more slowly than the defaults.
 /**:
   ros__parameters:
-    crop_columns: 255
-    frame_width: 255
-    frame_height: 59
-    colour: rgb
-    stack_depth: 1
-    command_history: 0
-    pedal_rule: on_off
-
-    standardise: false
-    conv_channels: [16, 32, 32]
-    conv_kernels: [3, 3, 3]
-    conv_strides: [1, 1, 1]
-    conv_pooling: true
-    hidden_units: [128]
-    hidden_activation: none
-    dueling: false
-
+    model: cookbook
     algorithm: dqn
     gamma: 0.99
     n_steps: 1

@@ -2,7 +2,7 @@
 
 from launch import LaunchDescription
 
-from dqn_driver.nodes.ros_launch import launch_description
+from dqn_driver.ros.launching.ros_launch import launch_description
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -2,7 +2,10 @@ import os
 
 import pytest
 from hypothesis import settings
-from processes import Processes
+from processes import Processes, gazebos_in, wait_until
+
+from dqn_driver.core.errors import UserError
+from dqn_driver.vehicles.gazebo.installation import PREFIX_VARIABLE, find_gazebo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -27,3 +30,20 @@ def probe():
     node = Probe()
     yield node
     node.close()
+
+
+@pytest.fixture
+def gazebo_folder(tmp_path, monkeypatch):
+    """Needs Gazebo, and checks that it leaves no process and no temporary file."""
+    try:
+        find_gazebo()
+    except UserError as error:
+        if PREFIX_VARIABLE in os.environ:
+            raise
+        pytest.skip(str(error))
+    folder = tmp_path / "scratch"
+    folder.mkdir()
+    monkeypatch.setenv("TMPDIR", str(folder))
+    yield folder
+    wait_until(lambda: not gazebos_in(folder), 10)
+    assert not list(folder.glob("dqn_driver_gazebo_*"))

@@ -79,7 +79,7 @@ class Processes:
         """Words are `name:=value` parameters, or `-r` and a remapping in one string."""
         flags = [part for w in words for part in (w.split(" ") if w[0] == "-" else ["-p", w])]
         return self.start(
-            sys.executable, "-m", "dqn_driver.nodes", f"{role}_node", "--ros-args", *flags
+            sys.executable, "-m", "dqn_driver.ros.nodes", f"{role}_node", "--ros-args", *flags
         )
 
     def end_all(self):
@@ -100,3 +100,14 @@ def summary(run):
 def episodes(run):
     log = run / "episodes.csv"
     return list(csv.DictReader(log.read_text().splitlines())) if log.exists() else []
+
+
+def gazebos_in(folder):
+    """The processes of each Gazebo that keeps its files there."""
+    return [
+        process
+        for process in psutil.process_iter(["environ"])
+        if "GZ_PARTITION" in (environ := process.info["environ"] or {})
+        and environ.get("TMPDIR") == str(folder)
+        and is_alive(process)
+    ]

@@ -9,11 +9,12 @@ import numpy as np
 import pytest
 from processes import wait_until
 
-from dqn_driver.config import Config
-from dqn_driver.learning.checkpoint import load_checkpoint
 from dqn_driver.task.maps import load_map
 from dqn_driver.task.pose import Pose
+from dqn_driver.training.checkpoint import load_checkpoint
+from dqn_driver.training.config import Config
 from dqn_driver.vehicles.airsim.rpc import RpcClient
+from dqn_driver.vehicles.airsim.settings import AirSimSettings
 
 CarControls = pytest.importorskip("airsim_interfaces.msg").CarControls
 COMMANDS = "/airsim_node/PhysXCar/car_cmd"
@@ -130,7 +131,7 @@ def test_the_real_client_is_satisfied(stand_in, port):
 
 def test_doctor_passes_a_sound_set_up_and_moves_the_car_only_when_asked(stand_in, processes, port):
     stand_in("--fork", "colosseum")
-    client = RpcClient(Config(rpc_port=port))
+    client = RpcClient(AirSimSettings(rpc_port=port))
     spawn = client.pose()
     assert "structs as arrays" in processes.driver("doctor", f"rpc_port:={port}").succeeds()
     assert client.pose() == spawn
@@ -150,7 +151,7 @@ def test_a_lap_is_recorded_as_a_map(stand_in, processes, port, tmp_path):
     stand_in()
     recorder, client = (
         processes.driver("roads", "--record", "lap.csv"),
-        RpcClient(Config(rpc_port=port)),
+        RpcClient(AirSimSettings(rpc_port=port)),
     )
     _, z = client.pose()
     client.teleport(Pose(30, 20, 0), z)

@@ -6,13 +6,13 @@ import time
 import msgpack
 import pytest
 
-from dqn_driver.config import Config
-from dqn_driver.errors import UserError
+from dqn_driver.core.errors import UserError
+from dqn_driver.task.odometry import Fix, Track
 from dqn_driver.task.pose import Pose
 from dqn_driver.vehicles.airsim.axes import to_map
 from dqn_driver.vehicles.airsim.rpc import RpcClient, RpcError
+from dqn_driver.vehicles.airsim.settings import AirSimSettings
 from dqn_driver.vehicles.airsim.wiring import find_wiring
-from dqn_driver.vehicles.track import Fix, Track
 
 
 def car(name, odom="odom_local_ned", cameras=("front/Scene",)):
@@ -89,7 +89,7 @@ def test_array_structs_on_the_wire_and_the_deadline():
                 time.sleep(1)
 
         threading.Thread(target=serve, daemon=True).start()
-        client = RpcClient(Config(rpc_port=server.getsockname()[1], rpc_timeout=0.3))
+        client = RpcClient(AirSimSettings(rpc_port=server.getsockname()[1], rpc_timeout=0.3))
         assert client.pose() == ((1, -2, 0), -0.6)
         client.teleport(Pose(3, 4, -math.pi), -1)
         with pytest.raises(RpcError, match="timed out"):

@@ -43,7 +43,7 @@ def spoiled(name, value):
         (lambda: random_policy().encode()[:-10], "truncated"),
         (lambda: b"", "truncated"),
         (lambda: safetensors.numpy.save({"w": np.zeros(2)}), "not a dqn_driver policy"),
-        (lambda: random_policy().encode().replace(b'version\\": 1', b'version\\": 9'), "format 9"),
+        (lambda: random_policy().encode().replace(b'version\\": 2', b'version\\": 9'), "format 9"),
         (lambda: spoiled("head.bias", np.zeros(2, "f")), "do not fit"),
         (lambda: spoiled("head.bias", np.full(6, np.nan, "f")), "not finite"),
     ],

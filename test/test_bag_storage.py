@@ -3,13 +3,13 @@ import pytest
 from rosbags.highlevel import AnyReader
 from scripted_bag import scripted_messages, write_bag
 
-from dqn_driver.bags.reader import Bag
-from dqn_driver.bags.writer import BagWriter
-from dqn_driver.config import Config
-from dqn_driver.errors import UserError
-from dqn_driver.nodes.bag_frames import BagFrames
-from dqn_driver.nodes.bag_steps import recorded_steps
-from dqn_driver.nodes.definitions import definition_of
+from dqn_driver.core.errors import UserError
+from dqn_driver.ros.bags.definitions import definition_of
+from dqn_driver.ros.bags.frames import BagFrames
+from dqn_driver.ros.bags.reader import Bag
+from dqn_driver.ros.bags.steps import recorded_steps
+from dqn_driver.ros.bags.writer import BagWriter
+from dqn_driver.training.config import Config
 
 STEPS = 30
 
@@ -119,4 +119,4 @@ def test_topics_are_listed_when_a_camera_is_missing_or_ambiguous(plain, tmp_path
     source.topics["/rear/image"] = source.topics["/front/image"]
     with pytest.raises(UserError, match="image_topic:= from /front/image, /rear/image"):
         BagFrames(source, Config())
-    assert BagFrames(source, Config(image_topic="rear/image")).camera == "/rear/image"
+    assert BagFrames(source, Config(bag="x", image_topic="rear/image")).camera == "/rear/image"

@@ -13,10 +13,10 @@ from samples import constant_policy
 from scripted_bag import write_bag
 from vehicle import Vehicle
 
-from dqn_driver.bags.reader import Bag
-from dqn_driver.learners.dqn import SOFTNESS, conservative_penalty
-from dqn_driver.learning.checkpoint import load_checkpoint
-from dqn_driver.policy.loading import SHIPPED_POLICY
+from dqn_driver.agents.deep.dqn import SOFTNESS, conservative_penalty
+from dqn_driver.policy.file import SHIPPED_POLICY
+from dqn_driver.ros.bags.reader import Bag
+from dqn_driver.training.checkpoint import load_checkpoint
 
 REAL = (
     "drive",
@@ -67,7 +67,8 @@ def test_a_killed_recorder_loses_under_a_second_and_replay_commands_nothing(
     run.wait()
     assert killed - max(r.time for r in Bag(tmp_path / "run/bag").records(["/image"])) < 10**9
     heard = len(vehicle.commands)
-    frames, compared, differing = replay(processes, tmp_path, "out", "vehicle:=twist", "rate:=4")
+    as_driven = "config:=run/config.yaml"  # which names the vehicle, and arms it
+    frames, compared, differing = replay(processes, tmp_path, "out", as_driven, "rate:=4")
     assert (frames > 25, compared > 20, differing) == (True, True, 0)
     assert 2 < json.loads((tmp_path / "out/replay.json").read_text())["times_real_time"] < 5
     assert len(vehicle.commands) == heard
@@ -85,9 +86,9 @@ def test_a_full_disk_stops_the_recording_and_not_the_car(processes, probe, tmp_p
 
 
 def test_recorded_transitions_come_back_whole_alone_or_before_going_live(processes, tmp_path):
-    quick = ("train", "validation_interval:=0", "offline_updates:=20")
+    quick = ("train", "validation_interval:=0")
     processes.driver(*quick, "run_dir:=a", "record:=true", "max_steps:=200").succeeds()
-    processes.driver(*quick, "run_dir:=b", "bag:=a/bag").succeeds()
+    processes.driver(*quick, "run_dir:=b", "bag:=a/bag", "offline_updates:=20").succeeds()
     processes.driver(
         *quick, "run_dir:=c", "bag:=a/bag,a/bag", "vehicle:=sim", "max_steps:=50"
     ).succeeds()

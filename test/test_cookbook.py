@@ -5,17 +5,17 @@ import numpy as np
 import pytest
 from samples import TINY, episode, random_policy
 
-from dqn_driver.config import Config
-from dqn_driver.config.fields import extract
-from dqn_driver.config.loading import read_parameter_file
-from dqn_driver.config.policy import PolicySettings
-from dqn_driver.learning.training import Training
+from dqn_driver.core.settings import values_in
 from dqn_driver.policy.cookbook import COOKBOOK
 from dqn_driver.policy.file import Policy
 from dqn_driver.policy.pilot import Pilot
-from dqn_driver.task.referee import Ending, Outcome
+from dqn_driver.policy.settings import PolicySettings
+from dqn_driver.task.referee import Ending
+from dqn_driver.training.config import Config
+from dqn_driver.training.request import read_config
+from dqn_driver.training.trainer import Trainer
 
-PRESET = read_parameter_file(Path(__file__).parents[1] / "config/reference_agent.yaml")
+PRESET = read_config(Path(__file__).parents[1] / "config/reference_agent.yaml")[0]
 KERNELS = [(3, 3, 3, 16), (3, 3, 16, 32), (3, 3, 32, 32), (6944, 128), (128, 5)]
 
 
@@ -44,7 +44,7 @@ def test_an_imported_checkpoint_gives_the_same_q_values(processes, tmp_path):
         rng.integers(0, 256, (144, 256, 3), np.uint8),
     )
     pilot = Pilot(policy.settings, policy.network())
-    pilot(image, Outcome(speed=9.1))
+    pilot.act(image, speed=9.1)
     assert pilot.decision.controls[1:] == (0, 1)
     np.testing.assert_allclose(pilot.decision.q, keras_forward(arrays, image), rtol=1e-3, atol=1e-2)
     assert "already exists" in processes.driver("import", "old.json").fails()
@@ -57,13 +57,13 @@ def test_a_foreign_checkpoint_is_refused(processes, tmp_path, text):
 
 
 def test_the_reference_preset_learns_between_episodes():
-    assert extract(PolicySettings, Config(**PRESET)) == COOKBOOK
-    training = Training(Config(**(PRESET | TINY | {"prefill_steps": 10})))
+    assert values_in(PolicySettings, Config(**PRESET)) == vars(COOKBOOK) | {"model": "cookbook"}
+    training = Trainer(Config(**(PRESET | TINY | {"prefill_steps": 10})))
     steps = episode(training.config, 30, Ending.COLLISION)
     training.remember(steps[:-1])
-    assert (training.owes_update, training.epsilon) == (False, 1)
+    assert (training.updates_owed, training.epsilon) == (False, 1)
     training.remember(steps[-1:])
-    while training.owes_update:
+    while training.updates_owed:
         training.update()
     assert (training.updates, training.epsilon) == (20, 0.997)
 

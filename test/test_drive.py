@@ -11,16 +11,23 @@ from samples import constant_policy
 from sensor_msgs.msg import CompressedImage, JointState
 from vehicle import Vehicle
 
-from dqn_driver.config import Config
-from dqn_driver.config.loading import parameter_file_text
-from dqn_driver.nodes import topics
-from dqn_driver.nodes.commands import COMMAND_TYPES, CommandWriter, read_command
-from dqn_driver.nodes.messages import image_message, numbers_from, stamp_of, stamped
-from dqn_driver.policy.loading import SHIPPED_POLICY, load_runnable
-from dqn_driver.running.plans import GRAPHS
-from dqn_driver.task.controls import Controls
+from dqn_driver.core.parameter_files import parameter_file_text
+from dqn_driver.policy.file import SHIPPED_POLICY, Policy
+from dqn_driver.ros import topics
+from dqn_driver.ros.commands import CommandWriter
+from dqn_driver.ros.launching.plans import GRAPHS
+from dqn_driver.ros.messages import image_message, numbers_from, stamp_of, stamped
+from dqn_driver.task.actions import Command, Controls
+from dqn_driver.task.cars import CarSettings
 from dqn_driver.task.referee import Outcome
-from dqn_driver.vehicles.gate import Command
+from dqn_driver.training.config import Config, vehicle_of
+from dqn_driver.vehicles.choices import VEHICLES
+from dqn_driver.vehicles.commands import (
+    AckermannCommand,
+    JoyCommand,
+    TwistCommand,
+    TwistStampedCommand,
+)
 
 SHIPPED = f"policy:={SHIPPED_POLICY}"
 EPISODE_WITH_AN_EARLY_CORNER = 15
@@ -34,24 +41,23 @@ def test_with_no_arguments_the_shipped_policy_drives_the_simulator(processes):
 
 def test_signs_and_units_on_the_wire():
     pytest.importorskip("ackermann_msgs")
-    config, right = (
-        Config(wheelbase=2.0, steering_limit=0.4),
+    car, right = (
+        CarSettings(wheelbase=2.0, steering_limit=0.4),
         Command(Controls(np.float32(0.5), 1, 0), 3),
     )
-    drive = CommandWriter("ackermann", config)(right, 0).drive
+    drive = CommandWriter(AckermannCommand(car))(right, 0).drive
     assert (drive.steering_angle, drive.speed) == (-0.2, 3.0)
     assert isinstance(drive.speed, float)
-    twist = CommandWriter("twist_stamped", config)(right, 0).twist
+    twist = CommandWriter(TwistStampedCommand(car))(right, 0).twist
     assert (twist.linear.x, twist.angular.z) == (3.0, pytest.approx(-3 * math.tan(0.2) / 2))
-    for vehicle in ("ackermann", "twist", "sim"):
-        message = CommandWriter(vehicle, config)(right, 0)
-        assert read_command(vehicle, message, config).controls.steering == pytest.approx(0.5)
+    for kind in (AckermannCommand(car), TwistCommand(car), JoyCommand(car)):
+        assert kind.read(CommandWriter(kind)(right, 0)).controls.steering == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize("kind", ["airsim", "ackermann", "twist", "twist_stamped"])
 def test_each_output_closes_the_loop_on_the_simulator(processes, probe, kind):
     """With a wrong sign it would leave the road at once."""
-    pytest.importorskip(COMMAND_TYPES[kind].split("/")[0])
+    pytest.importorskip(VEHICLES[kind].command.type_name.split("/")[0])
     heard = probe.listen(JointState, topics.OUTCOME)
     wiring = [
         "image_topic:=/image",
@@ -60,7 +66,7 @@ def test_each_output_closes_the_loop_on_the_simulator(processes, probe, kind):
         "odom_axes:=ros",
     ]
     processes.driver("drive", f"vehicle:={kind}", SHIPPED, "armed:=true", "max_speed:=9", *wiring)
-    wait_until(lambda: probe.node.count_subscribers(topics.FRAMES))
+    wait_until(lambda: probe.node.count_subscribers(topics.STACK))
     processes.node(
         "sim",
         f"vehicle:={kind}",
@@ -114,7 +120,7 @@ def test_a_silent_input_is_reported_with_its_topic(processes, probe):
 def test_an_export_drives_with_no_torch(processes, tmp_path, monkeypatch):
     pytest.importorskip("onnxscript")
     assert "agrees with torch" in processes.driver("export", SHIPPED_POLICY, "car.onnx").succeeds()
-    exported, original = load_runnable(tmp_path / "car.onnx"), load_runnable(SHIPPED_POLICY)
+    exported, original = Policy.load(tmp_path / "car.onnx"), Policy.load(SHIPPED_POLICY)
     assert exported.settings == original.settings
     (tmp_path / "torch.py").write_text("raise ImportError('no torch here')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
@@ -135,4 +141,4 @@ def test_a_policy_keeps_its_own_preprocessing(processes, tmp_path):
 def test_odometry_named_in_a_parameter_file_is_watched(tmp_path, topic, required):
     (tmp_path / "car.yaml").write_text(parameter_file_text({"odom_topic": topic}))
     given = {"vehicle": "twist", "policy": str(SHIPPED_POLICY), "config": f"{tmp_path}/car.yaml"}
-    assert GRAPHS["drive"](given).config.watches_odometry == required
+    assert vehicle_of(GRAPHS["drive"](given).config).gate().watches_odometry == required

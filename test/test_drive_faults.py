@@ -4,15 +4,20 @@ import os
 import signal
 import time
 
+import numpy as np
 import pytest
 from geometry_msgs.msg import Twist
 from processes import is_alive, wait_until
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from samples import constant_policy
+from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 from vehicle import Vehicle
+
+from dqn_driver.ros.messages import numbers_message, stamped
+from dqn_driver.task.decision import Decision
 
 # The watchdog's time, and a little for a busy test machine to deliver the stop to this process.
 DEADLINE = 0.3 + 0.1
@@ -163,3 +168,20 @@ def test_weights_that_overflow_while_driving_stop_the_vehicle(
     record_property("seconds", seconds := vehicle.seconds_to_stop(time.monotonic()))
     assert seconds < DEADLINE
     wait_until(lambda: vehicle.status("safety").get("stop_reason") == "non_finite_decision", 5)
+
+
+def test_a_decision_that_is_not_ours_neither_moves_nor_crashes_the_gate(processes, probe, vehicle):
+    safety = processes.node("safety", "vehicle:=twist", "armed:=true")
+    decisions = probe.node.create_publisher(JointState, "/dqn/decision", 1)
+    wait_until(lambda: vehicle.commands and decisions.get_subscription_count())
+    decisions.publish(stamped(JointState(name=["wheel"], position=[1.0]), 1, "base_link"))
+    wait_until(lambda: "Ignored on dqn/decision" in safety.output)
+    assert not vehicle.moving
+    now, nothing = time.monotonic, np.zeros(0)
+
+    def decide():
+        made = Decision(0, 0, 0, 0.5, 2, False, 1, nothing, nothing, received=now(), changed=now())
+        decisions.publish(stamped(numbers_message(made, 1), 1, "base_link"))
+
+    probe.node.create_timer(0.05, decide)
+    wait_until(lambda: vehicle.moving)

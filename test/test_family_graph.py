@@ -7,12 +7,12 @@ from processes import episodes, summary, wait_until
 from samples import TINY, configured, random_policy
 from sensor_msgs.msg import Joy
 
-from dqn_driver.errors import UserError
-from dqn_driver.learning.checkpoint import load_checkpoint
-from dqn_driver.learning.onnx_export import to_onnx
-from dqn_driver.policy.actor import Stage
-from dqn_driver.policy.loading import SHIPPED_POLICY, from_onnx
-from dqn_driver.running.plans import GRAPHS
+from dqn_driver.agents.onnx_export import to_onnx
+from dqn_driver.core.errors import UserError
+from dqn_driver.policy.file import SHIPPED_POLICY, Policy
+from dqn_driver.ros.launching.plans import GRAPHS
+from dqn_driver.task.decision import Stage
+from dqn_driver.training.checkpoint import load_checkpoint
 
 TRAIN = ("train", "run_dir:=run", "validation_interval:=0")
 
@@ -83,7 +83,7 @@ def test_each_kind_of_head_is_the_same_in_torch_onnx_and_numpy(name):
     )
     frames = rng.integers(0, 256, (2, 6, 8, 1), np.uint8)
     state = rng.uniform(-1, 1, 2 + config.speed_input + 2 * config.memory_units).astype("f")
-    exported = from_onnx(to_onnx(policy)[0], "the export").network
+    exported = Policy.from_onnx(to_onnx(policy), "the export").network()
     np.testing.assert_allclose(exported(frames, state), policy.network()(frames, state), atol=1e-4)
 
 

@@ -1,24 +1,22 @@
 """A trainer and actors that start, stop and die apart."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from processes import episodes, summary, wait_until
 from samples import TINY, episode, random_policy
 from std_msgs.msg import UInt8MultiArray
 
-from dqn_driver.config import Config
-from dqn_driver.errors import UserError
-from dqn_driver.learning.roster import Roster
-from dqn_driver.learning.steps import Origin, encode_steps, layout_of
-from dqn_driver.nodes import topics
-from dqn_driver.nodes.messages import blob_message
-from dqn_driver.policy.actor import Brief
+from dqn_driver.agents.steps import Origin, encode_steps, layout_of
+from dqn_driver.core.errors import UserError
+from dqn_driver.policy.actor import WeightsMetadata
 from dqn_driver.policy.weights import decode_weights, encode_weights
-from dqn_driver.running.plans import GRAPHS
+from dqn_driver.ros import topics
+from dqn_driver.ros.launching.plans import GRAPHS
+from dqn_driver.ros.messages import blob_message
+from dqn_driver.training.actors import ActorRegistry
+from dqn_driver.training.config import Config
 
-CONFIG = Config(**TINY, run_id="ours")
+CONFIG = Config({"run_id": "ours"}, **TINY)
 QUICK = ("run_dir:=run", "algorithm:=q_learning", "validation_interval:=0")
 
 
@@ -30,10 +28,10 @@ def message(source="a", first=0, run_id="ours", config=CONFIG, **columns):
 
 
 def test_gaps_are_counted_and_duplicates_ignored():
-    roster = Roster(CONFIG)
-    assert [len(roster.admit(message("a", first))[1]) for first in (0, 0, 1, 10)] == [3, 0, 1, 3]
-    assert len(roster.admit(message("b", 2))[1]) == 3
-    assert (roster.lost, roster.expected) == (6 + 2, {"a": 13, "b": 5})
+    actors = ActorRegistry(CONFIG)
+    assert [len(actors.admit(message("a", first))[1]) for first in (0, 0, 1, 10)] == [3, 0, 1, 3]
+    assert len(actors.admit(message("b", 2))[1]) == 3
+    assert (actors.lost, actors.expected) == (6 + 2, {"a": 13, "b": 5})
 
 
 @pytest.mark.parametrize(
@@ -49,40 +47,42 @@ def test_gaps_are_counted_and_duplicates_ignored():
 )
 def test_steps_that_do_not_belong_are_refused(options, reason):
     with pytest.raises(UserError, match=reason):
-        Roster(CONFIG).admit(message(**options))
+        ActorRegistry(CONFIG).admit(message(**options))
 
 
 def test_in_lock_step_weights_wait_for_the_slowest_actor():
-    roster = Roster(CONFIG)
-    roster.admit(message("a", weights_version=3))
-    roster.admit(message("b", weights_version=2))
-    assert not roster.weights_are_due(4)
-    roster.admit(message("b", 3, weights_version=3))
-    assert roster.weights_are_due(4)
+    actors = ActorRegistry(CONFIG)
+    actors.admit(message("a", weights_version=3))
+    actors.admit(message("b", weights_version=2))
+    assert not actors.weights_are_due(4)
+    actors.admit(message("b", 3, weights_version=3))
+    assert actors.weights_are_due(4)
 
 
 def test_in_lock_step_a_silent_actor_is_not_waited_for():
-    roster = Roster(replace(CONFIG, trainer_namespace="/fleet"))
-    roster.admit(message("gone", weights_version=1))
-    wait_until(roster.give_up_waiting)
-    roster.admit(message("a", weights_version=3))
-    assert roster.weights_are_due(4)
+    actors = ActorRegistry(CONFIG.but(trainer_namespace="/fleet"))
+    actors.admit(message("gone", weights_version=1))
+    wait_until(actors.give_up_waiting)
+    actors.admit(message("a", weights_version=3))
+    assert actors.weights_are_due(4)
 
 
 def test_weights_that_do_not_belong_are_refused():
     good, bad = random_policy(CONFIG), random_policy(CONFIG)
     bad.weights["head.bias"][0] = np.inf
-    assert decode_weights(encode_weights(good, Brief(7), "ours"), CONFIG)[1] == Brief(7)
+    assert decode_weights(encode_weights(good, WeightsMetadata(7), "ours"), CONFIG, "ours")[
+        1
+    ] == WeightsMetadata(7)
     for data, reason in [
-        (encode_weights(good, Brief(), "theirs"), "another run"),
-        (encode_weights(random_policy(), Brief(), "ours"), "another network"),
-        (encode_weights(bad, Brief(), "ours"), "not finite"),
-        (encode_weights(good, Brief(1, 7), "ours"), "out of range"),
+        (encode_weights(good, WeightsMetadata(), "theirs"), "another run"),
+        (encode_weights(random_policy(), WeightsMetadata(), "ours"), "another network"),
+        (encode_weights(bad, WeightsMetadata(), "ours"), "not finite"),
+        (encode_weights(good, WeightsMetadata(1, 7), "ours"), "out of range"),
         (good.encode()[:-1], "truncated"),
         (bytes(65 * 2**20), "larger than"),
     ]:
         with pytest.raises(UserError, match=reason):
-            decode_weights(data, CONFIG)
+            decode_weights(data, CONFIG, "ours")
 
 
 @pytest.mark.parametrize("network", ["false", "true"])
@@ -110,7 +110,7 @@ def test_actors_come_and_go_and_outlive_their_trainer(processes, probe, tmp_path
     assert "another trainer" in processes.driver("trainer", *QUICK, "run_dir:=other").fails()
     wait_until(lambda: len(cars()) == 2)
     stranger = probe.node.create_publisher(
-        UInt8MultiArray, "/dqn_fleet/default/dqn/transitions", topics.transitions()
+        UInt8MultiArray, "/dqn_fleet/default/dqn/transitions", topics.Qos.transitions
     )
     stranger.publish(blob_message(b"noise"))
     first.kill()

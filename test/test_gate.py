@@ -6,9 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dqn_driver.policy.actor import Decision
-from dqn_driver.running.resolving import resolve
-from dqn_driver.vehicles.gate import STOP, FrameTimes, Gate
+from dqn_driver.task.actions import STOP
+from dqn_driver.task.decision import Decision
+from dqn_driver.training.config import Config, vehicle_of
+
+
+def gate_for(settings):
+    return vehicle_of(Config({"head": "particles"}, mode="drive", **settings)).gate()
 
 
 def decision(steering=1.0, throttle=1.0, speed=9.0):
@@ -17,9 +21,9 @@ def decision(steering=1.0, throttle=1.0, speed=9.0):
 
 @given(st.lists(st.tuples(*[st.floats(allow_subnormal=False)] * 3), min_size=1))
 def test_whatever_is_decided_commands_keep_to_the_limits(decisions):
-    gate, before = Gate(resolve({"vehicle": "twist", "armed": True, "max_steering_rate": 2.0})), 0
+    gate, before = gate_for({"vehicle": "twist", "armed": True, "max_steering_rate": 2.0}), 0
     for step, numbers in enumerate(decisions):
-        gate.on_decision(decision(*numbers), FrameTimes(step / 10, step / 10))
+        gate.decision = replace(decision(*numbers), received=step / 10, changed=step / 10)
         command, reason = gate.command(step / 10)
         assert reason or all(map(math.isfinite, numbers))
         assert command == STOP if reason else abs(command.controls.steering - before) < 0.2001
@@ -32,21 +36,21 @@ def test_whatever_is_decided_commands_keep_to_the_limits(decisions):
     [(0, (1, 0), ""), (6, (0, 1), ""), (math.nan, (0, 1), "non_finite_odometry")],
 )
 def test_the_speed_cap_overrides_the_pedals(speed, pedals, reason):
-    gate = Gate(resolve({"vehicle": "airsim", "max_speed": 3.0}))
+    gate = gate_for({"vehicle": "airsim", "max_speed": 3.0})
     gate.on_odometry(speed, 0)
-    gate.on_decision(decision(), FrameTimes(0, 0))
+    gate.decision = replace(decision(), received=0, changed=0)
     command, stopped_by = gate.command(0)
     assert (command.controls[1:], stopped_by) == (pedals, reason)
 
 
 def test_a_still_picture_is_a_fault_only_once_the_car_moves_and_then_until_it_changes():
-    gate = Gate(resolve({"vehicle": "airsim"}))
+    gate = gate_for({"vehicle": "airsim"})
 
     gate.command(4.9)
 
     def reason(now, speed, changed=0):
         gate.on_odometry(speed, now)
-        gate.on_decision(decision(), FrameTimes(now, changed))
+        gate.decision = replace(decision(), received=now, changed=changed)
         return gate.reason_to_stop(now)
 
     assert [reason(5, 0), reason(5.1, 1), reason(5.3, 1), reason(6, 0), reason(7, 0, 7)] == [
@@ -61,8 +65,8 @@ def test_a_still_picture_is_a_fault_only_once_the_car_moves_and_then_until_it_ch
 @pytest.mark.parametrize(("uncertainty", "speed"), [(0.1, 8), (0.4, 4), (99, 2.4)])
 def test_an_unsure_policy_is_slowed(uncertainty, speed):
     limits = {"armed": True, "max_speed": 8.0, "uncertainty_limit": 0.2}
-    gate = Gate(resolve({"vehicle": "airsim", **limits}))
+    gate = gate_for({"vehicle": "airsim", **limits})
     gate.on_odometry(7.0, 0)
-    gate.on_decision(replace(decision(), uncertainty=uncertainty), FrameTimes(0, 0))
+    gate.decision = replace(decision(), uncertainty=uncertainty, received=0, changed=0)
     command, _ = gate.command(0)
     assert (command.speed, command.controls.brake > 0) == (speed, speed < 7)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from dqn_driver.policy.loading import SHIPPED_POLICY
+from dqn_driver.policy.file import SHIPPED_POLICY
 
 
 @pytest.mark.parametrize("name", ["toy_envs:Spot-v0", "toy_envs:Echo-v0"])

@@ -1,9 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dqn_driver.learning.joiner import StepJoiner
-from dqn_driver.policy.actor import Decision
+from dqn_driver.task.decision import Decision
 from dqn_driver.task.referee import Outcome
+from dqn_driver.training.joiner import StepJoiner
 
 
 @given(st.permutations([0, 1, 2] * 12), st.sets(st.tuples(st.integers(0, 1), st.integers(0, 10))))

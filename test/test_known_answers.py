@@ -2,13 +2,12 @@
 
 import numpy as np
 import pytest
-from bare import bare_training, score_of, trained
-from samples import TINY, configured
+from samples import TINY, configured, score_of, trained, training
 
-from dqn_driver.config.algorithms import ALGORITHMS
-from dqn_driver.learning.checkpoint import load_checkpoint, save_checkpoint
-from dqn_driver.learning.training import Training
+from dqn_driver.agents.algorithms import ALGORITHMS
 from dqn_driver.policy.file import Policy
+from dqn_driver.training.checkpoint import load_checkpoint, save_checkpoint
+from dqn_driver.training.trainer import Trainer
 
 QUICK = {"gamma": 0.5, "n_steps": 1, "prefill_steps": 50, "hidden_units": (32,), "max_steps": 600}
 QUICK |= {"q_max": 2.0, "target_update_interval": 20}
@@ -24,10 +23,10 @@ def test_each_learner_learns_and_comes_back_from_its_files(name, tmp_path):
     """The best return is 10. Chance gets 0.5 on Echo, and doing nothing gets 7.5 on Aim."""
     env = "toy_envs:Aim-v0" if ALGORITHMS[name].fixed["continuous"] else "toy_envs:Echo-v0"
     config = configured(gym_env=env, algorithm=name, **QUICK | PARTICULAR.get(name, {}))
-    training, restored = trained(config), Training(config)
-    save_checkpoint(tmp_path / "state", *training.get_state())
+    trainer, restored = trained(config), Trainer(config)
+    save_checkpoint(tmp_path / "state", *trainer.get_state())
     restored.set_state(*load_checkpoint(tmp_path / "state"))
-    np.testing.assert_equal(restored.get_state(), training.get_state())
+    np.testing.assert_equal(restored.get_state(), trainer.get_state())
     restored.policy().save(tmp_path / "policy")
     assert score_of(Policy.load(tmp_path / "policy"), config)["mean_return"] > 9
 
@@ -92,7 +91,7 @@ def test_deep_exploration_finds_the_end_of_a_chain(options, finds_it):
     same |= {"learning_rate": 3e-4, "updates_per_step": 1.0, "weight_averaging": 0.0}
     same |= {"epsilon_steps": 100, "max_steps": 2500, "seed": 1}
     config = configured(gym_env="toy_envs:Chain-v0", **QUICK | same | options)
-    assert any(1 in training.replay["reward"] for training in bare_training(config)) == finds_it
+    assert any(1 in trainer.replay["reward"] for trainer in training(config)) == finds_it
 
 
 def test_a_masked_action_is_never_taken():

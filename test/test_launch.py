@@ -7,7 +7,7 @@ import pytest
 from processes import is_alive, summary, wait_until
 from vehicle import Vehicle
 
-from dqn_driver.policy.loading import SHIPPED_POLICY
+from dqn_driver.policy.file import SHIPPED_POLICY
 
 pytest.importorskip("launch_ros", reason="launch_ros is not installed")
 

@@ -5,20 +5,20 @@ import pytest
 import torch
 from samples import TINY, configured, episode, random_policy
 
-from dqn_driver.config import Config
-from dqn_driver.errors import UserError
-from dqn_driver.learners.augment import mirror_half
-from dqn_driver.learners.network import QNetwork, load_arrays
-from dqn_driver.learning.checkpoint import load_checkpoint, save_checkpoint
-from dqn_driver.learning.replay import Batch
-from dqn_driver.learning.shaping import Shaper
-from dqn_driver.learning.training import Training
-from dqn_driver.policy.architecture import Architecture
-from dqn_driver.task.controls import ActionTable
+from dqn_driver.agents.deep.augment import mirror_half
+from dqn_driver.agents.networks import Network, load_arrays
+from dqn_driver.agents.replay import Batch
+from dqn_driver.core.errors import UserError
+from dqn_driver.policy.settings import PolicySettings
+from dqn_driver.task.actions import ActionTable
 from dqn_driver.task.lane import LaneSensor
 from dqn_driver.task.pose import Pose
 from dqn_driver.task.referee import Ending
+from dqn_driver.task.rewards import CentreLine
 from dqn_driver.task.roads import RoadMap
+from dqn_driver.training.checkpoint import load_checkpoint, save_checkpoint
+from dqn_driver.training.config import Config
+from dqn_driver.training.trainer import Trainer
 
 
 @pytest.mark.parametrize(
@@ -32,8 +32,11 @@ from dqn_driver.task.roads import RoadMap
     ],
 )
 def test_the_network_that_drives_is_the_one_that_was_trained(options):
-    config, rng = Config(**options), np.random.default_rng(0)
-    policy, network = random_policy(config), QNetwork(Architecture(config))
+    config, rng = (
+        PolicySettings(**{n: v for n, v in options.items() if n != "replay_capacity"}),
+        np.random.default_rng(0),
+    )
+    policy, network = random_policy(config), Network(config)
     load_arrays(network, policy.weights)
     frames = rng.integers(0, 256, (config.stack_depth, *config.frame_shape), np.uint8)
     state = rng.uniform(-1, 1, config.command_history).astype("f")
@@ -47,7 +50,7 @@ def test_values_converge_to_the_known_answer(algorithm, ending, best):
     """Action 3 pays 1. With a discount of a half that is worth 2, unless it ends the episode."""
     plain = {"guide_weight": 0, "task_weight": 1, "crash_penalty": 0, "mirror": False}
     config = configured(**TINY, **plain, algorithm=algorithm, gamma=0.5, learning_rate=0.005)
-    training = Training(config)
+    training = Trainer(config)
     for number in range(50):
         steps = episode(config, 2, ending, number)
         steps["action"], steps["reward"] = number % 5, number % 5 == 3
@@ -60,13 +63,13 @@ def test_values_converge_to_the_known_answer(algorithm, ending, best):
 
 def test_a_restored_learner_goes_on_exactly_as_the_original(tmp_path):
     config = Config(**TINY)
-    original, steps = Training(config), episode(config, 200)
+    original, steps = Trainer(config), episode(config, 200)
     steps["frame"] = np.random.default_rng(0).integers(0, 256, steps["frame"].shape)
     original.remember(steps)
     for _ in range(30):
         original.update()
     save_checkpoint(tmp_path / "state", *original.get_state())
-    restored = Training(config)
+    restored = Trainer(config)
     restored.set_state(*load_checkpoint(tmp_path / "state"))
     for _ in range(30):
         original.update()
@@ -86,32 +89,35 @@ def test_mirroring_flips_frames_commands_and_actions_together():
     assert batch.states.tolist() == batch.next_states.tolist() == [[-1], [1]]
     assert batch.actions.tolist() == [2, 0]
     assert batch.commands.tolist() == [[-1, 1], [1, 1]]
-    assert batch.alternatives.tolist() == [[2, 1, 0], [0, 1, 2]]
+    assert batch.labels.tolist() == [[2, 1, 0], [0, 1, 2]]
+
+
+def guided(config, steps, folder):
+    (folder / "corner.csv").write_text("x,y\n0,0\n100,0\n100,100\n")
+    return CentreLine(config.but(map=str(folder / "corner.csv"))).shaped(steps)
 
 
 @pytest.mark.parametrize(("x", "y", "best"), [(10, 0, 0), (10, 2.5, 0.5), (96, 0, -1)])
-def test_the_guide_steers_back_to_the_line_and_round_a_left_corner(x, y, best):
+def test_the_guide_steers_back_to_the_line_and_round_a_left_corner(tmp_path, x, y, best):
     config = Config(**TINY)
-    corner = RoadMap.with_width(np.array([[(0, 0), (100, 0)], [(100, 0), (100, 100)]], float), 8)
     steps = episode(config, 5)
     steps["x"], steps["y"], steps["steering"] = x, y, config.steering_values
-    rewards = Shaper(config, corner)(steps)
+    rewards = guided(config, steps, tmp_path)
     assert config.steering_values[rewards.action.argmax()] == best
-    np.testing.assert_allclose(rewards.alternatives, rewards.action - rewards.action[:, None])
+    np.testing.assert_allclose(rewards.labels, rewards.action - rewards.action[:, None])
 
 
 @pytest.mark.parametrize(("x", "speed"), [(10, 14), (85, 9)])
-def test_the_guide_sprints_on_a_straight_and_slows_for_a_corner(x, speed):
+def test_the_guide_sprints_on_a_straight_and_slows_for_a_corner(tmp_path, x, speed):
     config = Config(**TINY, sprint_speed=14)
-    corner = RoadMap.with_width(np.array([[(0, 0), (100, 0)], [(100, 0), (100, 100)]], float), 8)
     steps, actions = episode(config, 10), ActionTable(config)
     steps["x"], steps["steering"], steps["action"] = x, actions.steering, range(10)
-    assert actions.speeds[Shaper(config, corner)(steps).action.argmax()] == speed
+    assert actions.speeds[guided(config, steps, tmp_path).action.argmax()] == speed
     assert actions.mirrored() == [4, 3, 2, 1, 0, 9, 8, 7, 6, 5]
 
 
 def test_a_loss_that_is_not_finite_ends_training():
-    training = Training(Config(**TINY, task_weight=1))
+    training = Trainer(Config(**TINY, task_weight=1))
     steps = episode(training.config, 20)
     steps["reward"] = np.nan
     training.remember(steps)
@@ -120,7 +126,7 @@ def test_a_loss_that_is_not_finite_ends_training():
 
 
 def test_values_that_run_away_end_training():
-    training = Training(Config(**TINY, learning_rate=10, weight_decay=0, hidden_activation="none"))
+    training = Trainer(Config(**TINY, learning_rate=10, weight_decay=0, hidden_activation="none"))
     steps = episode(training.config, 50)
     steps["frame"] = np.random.default_rng(0).integers(0, 256, steps["frame"].shape)
     training.remember(steps)
@@ -133,7 +139,7 @@ def test_rewards_can_be_clipped():
     config = Config(**TINY, guide_weight=0, task_weight=1, reward_clip=1)
     steps = episode(config, 3)
     steps["reward"] = -5, 0.5, 5
-    assert Shaper(config)(steps).arrival.tolist() == [-1, 0.5, 1]
+    assert CentreLine(config).shaped(steps).arrival.tolist() == [-1, 0.5, 1]
 
 
 @pytest.mark.parametrize(

@@ -14,9 +14,9 @@ from parsers import PARSERS
 from samples import random_policy
 
 import dqn_driver
-from dqn_driver.config import Config
-from dqn_driver.errors import UserError
+from dqn_driver.core.errors import UserError
 from dqn_driver.policy.file import POLICY
+from dqn_driver.training.config import Config
 
 PIECES = [b"", b"-1", b"1e999", b"nan", b"null", b"[", b"{}", b'"', b"\n", b",", b"9" * 30]
 EDITS = st.tuples(
@@ -24,7 +24,7 @@ EDITS = st.tuples(
 )
 CAPPED = """
 import resource, sys
-from dqn_driver.running.process import tune_process
+from dqn_driver.ros.launching.process import tune_process
 tune_process()
 resource.setrlimit(resource.RLIMIT_DATA, (10**9, 10**9))
 resource.setrlimit(resource.RLIMIT_CPU, (15, 15))
@@ -32,7 +32,7 @@ resource.setrlimit(resource.RLIMIT_CPU, (15, 15))
 COMMAND = "from dqn_driver.cli.__main__ import main; sys.exit(main())"
 DECODE = """
 from types import SimpleNamespace
-from dqn_driver.nodes.images import MalformedImage, decode
+from dqn_driver.ros.images import MalformedImage, decode
 try:
     decode(SimpleNamespace(data=open("input", "rb").read(), format="png"))
 except MalformedImage as error:
@@ -83,9 +83,9 @@ def test_past_a_limit_the_refusal_fits_in_little_memory_and_time(
 
 def test_the_core_imports_no_ros():
     found = pkgutil.walk_packages(dqn_driver.__path__, "dqn_driver.")
-    core = [module.name for module in found if module.name.split(".")[1] not in ("nodes", "cli")]
+    core = [module.name for module in found if module.name.split(".")[1] not in ("ros", "cli")]
     code = f"import sys, {', '.join(core)}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "dqn_driver.learners.ppo" in loaded
+    assert "dqn_driver.agents.deep.ppo" in loaded
     ros = ("rclpy", "cv_bridge", "_msgs", "_interfaces", "_srvs", "launch_ros")
     assert not [name for name in loaded if "." not in name and name.endswith(ros)]

@@ -11,10 +11,10 @@ from samples import constant_policy
 from sensor_msgs.msg import Image
 from std_msgs.msg import UInt8MultiArray
 
-from dqn_driver.nodes import topics
-from dqn_driver.nodes.messages import blob_message, image_message, stamped
-from dqn_driver.policy.actor import Brief
+from dqn_driver.policy.actor import WeightsMetadata
 from dqn_driver.policy.weights import encode_weights
+from dqn_driver.ros import topics
+from dqn_driver.ros.messages import blob_message, image_message, stamped
 
 
 def test_parameters_are_declared_described_and_checked(processes, probe):
@@ -54,5 +54,7 @@ def test_decisions_reach_the_airsim_bridge_and_new_weights_take_over(processes, 
     probe.node.create_timer(0.05, tick)
     for action, speed, expected in [(4, 0.0, (1, 1, 0)), (1, 20.0, (-0.5, 0, 1))]:
         state.twist.twist.linear.x = speed
-        weights.publish(blob_message(encode_weights(constant_policy(action), Brief(action), "")))
+        weights.publish(
+            blob_message(encode_weights(constant_policy(action), WeightsMetadata(action), ""))
+        )
         wait_until(lambda e=expected: e in [(m.steering, m.throttle, m.brake) for _, m in heard])

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from sensor_msgs.msg import CompressedImage, Image
 
-from dqn_driver.config import Config
-from dqn_driver.errors import UserError
-from dqn_driver.nodes.images import MalformedImage, decode
-from dqn_driver.perception.preprocess import shrink
-from dqn_driver.perception.stacker import FramePicker
+from dqn_driver.core.errors import UserError
+from dqn_driver.policy.preprocess import shrink
+from dqn_driver.policy.stacker import FrameSampler
+from dqn_driver.ros.images import MalformedImage, decode
+from dqn_driver.training.config import Config
 
 CONFIG = Config()
 SCENE = cv2.resize(np.random.default_rng(0).integers(30, 220, (6, 8, 3), np.uint8), (256, 144))
@@ -74,8 +74,8 @@ def test_unusable_images_are_refused_with_the_reason(make, error, message):
 
 
 def pick(milliseconds):
-    picker = FramePicker(0.1)
-    return [(ms, picker.take(ms * 10**6)) for ms in milliseconds if picker.wants(ms * 10**6)]
+    sampler = FrameSampler(0.1)
+    return [(ms, sampler.take(ms * 10**6)) for ms in milliseconds if sampler.wants(ms * 10**6)]
 
 
 @pytest.mark.parametrize("interval", [16, 33, 50, 67, 95, 100])

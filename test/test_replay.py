@@ -1,21 +1,19 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import TINY, episode
 
-from dqn_driver.config import Config
-from dqn_driver.learning.replay import Replay
-from dqn_driver.learning.shaping import Rewards
+from dqn_driver.agents.replay import Replay
 from dqn_driver.task.referee import Ending
+from dqn_driver.task.rewards import Rewards
+from dqn_driver.training.config import Config
 
 CONFIG = Config(**TINY)
 
 
 def replay_of(capacity, depth=2):
-    return Replay(replace(CONFIG, replay_capacity=capacity, stack_depth=depth))
+    return Replay(CONFIG.but(replay_capacity=capacity, stack_depth=depth))
 
 
 @pytest.mark.parametrize(
@@ -90,8 +88,8 @@ def test_replay_agrees_with_a_naive_model(events, capacity, depth, n_steps):
 def test_surprising_steps_are_drawn_more_often():
     replay = replay_of(100)
     replay.add(episode(CONFIG, 100), Rewards(0, 0, 0))
-    replay["surprise"][:] = 0
-    replay["surprise"][:10] = 1
+    replay["priority"][:] = 0
+    replay["priority"][:10] = 1
     rng = np.random.default_rng(0)
-    assert (replay.draw_by_surprise(500, 1, rng) < 10).mean() > 0.4
-    assert (replay.draw_by_surprise(500, 0, rng) < 10).mean() < 0.2
+    assert (replay.draw_by_priority(500, 1, rng) < 10).mean() > 0.4
+    assert (replay.draw_by_priority(500, 0, rng) < 10).mean() < 0.2

@@ -5,13 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dqn_driver.config import Config
-from dqn_driver.errors import UserError
-from dqn_driver.sim.simulator import Simulator, Split
-from dqn_driver.task.controls import hold_speed
+from dqn_driver.core.errors import UserError
+from dqn_driver.task.actions import Command, hold_speed
 from dqn_driver.task.maps import load_map
 from dqn_driver.task.roads import RoadMap
 from dqn_driver.task.scripted import ScriptedDriver
+from dqn_driver.task.settings import MapSettings
+from dqn_driver.training.config import Config
+from dqn_driver.vehicles.sim.simulator import Simulator
+from dqn_driver.vehicles.world import Split
 
 ROUND_POINTS = "0,0;0,0\n40,5;0,0\n80,25;10,0\n90,0;50,5\n40,0;70,0\n0,5;40,0\n"
 TRIANGLE = "0\t0\t90.5\t0\n90.5\t0\t40\t70\n40\t70\t0\t0\n"
@@ -22,7 +24,7 @@ CIRCLE = [(60 * np.cos(a), 60 * np.sin(a)) for a in np.linspace(0, 2 * np.pi, 20
 
 def load(folder, text, **settings):
     (folder / "roads.txt").write_bytes(text.encode())
-    return load_map(Config(map=str(folder / "roads.txt"), **settings))
+    return load_map(MapSettings(map=str(folder / "roads.txt"), **settings))
 
 
 @pytest.mark.parametrize(
@@ -129,13 +131,12 @@ def test_distance_agrees_with_brute_force(x, y):
 def test_the_simulator_builds_a_drivable_world_from_a_file(tmp_path):
     load(tmp_path, "".join(f"{x},{y}\n" for x, y in CIRCLE))
     simulator = Simulator(Config(map=str(tmp_path / "roads.txt")))
-    driver = ScriptedDriver(simulator.roads, simulator.config, np.random.default_rng(0))
+    driver = ScriptedDriver(simulator.roads, simulator.settings, np.random.default_rng(0))
     outcome = simulator.reset(Split.TRAINING.rng(0, 0))
     driver.start(simulator.car.pose)
     while not outcome.ending:
-        outcome = simulator.step(
-            hold_speed(driver.steer(simulator.car.pose, outcome.speed), 9, outcome.speed)
-        )
+        controls = hold_speed(driver.steer(simulator.car.pose, outcome.speed), 9, outcome.speed)
+        outcome = simulator.step(Command(controls, 9))
     assert outcome.step == 300
     road = simulator.render()[125:, 100:156].mean(axis=(0, 1))
     assert np.ptp(road) < 0.3 * road.mean()

@@ -9,8 +9,8 @@ from processes import wait_until
 from sensor_msgs.msg import Image
 from visualization_msgs.msg import Marker
 
-from dqn_driver.nodes import topics
-from dqn_driver.policy.loading import SHIPPED_POLICY
+from dqn_driver.policy.file import SHIPPED_POLICY
+from dqn_driver.ros import topics
 
 
 def test_views_are_drawn_only_while_someone_watches(processes, probe):

@@ -5,14 +5,15 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from dqn_driver.config import Config
-from dqn_driver.sim.scenery import Kind
-from dqn_driver.sim.simulator import Simulator, Split
-from dqn_driver.task.controls import ActionTable, Controls
+from dqn_driver.task.actions import STOP, ActionTable, Command, Controls
 from dqn_driver.task.pose import Pose
 from dqn_driver.task.referee import Ending, Referee
 from dqn_driver.task.roads import RoadMap
 from dqn_driver.task.scripted import ScriptedDriver
+from dqn_driver.training.config import Config
+from dqn_driver.vehicles.sim.scenery import Kind
+from dqn_driver.vehicles.sim.simulator import Simulator
+from dqn_driver.vehicles.world import Split
 
 CONFIG = Config()
 ACTIONS = ActionTable(CONFIG)
@@ -28,7 +29,7 @@ def completion(simulator, choose):
     for episode in range(100):
         outcome = simulator.reset(Split.EVALUATION.rng(0, episode))
         while not outcome.ending:
-            outcome = simulator.step(ACTIONS.controls(choose(outcome), outcome.speed))
+            outcome = simulator.act(choose(outcome))
         completed += outcome.ending == Ending.TIME_LIMIT
     return completed / 100
 
@@ -52,8 +53,8 @@ def test_constant_and_random_drivers_fail(simulator, actions):
 
 def test_a_command_acts_one_step_late_and_positive_steering_turns_right(simulator):
     start = simulator.reset(Split.TRAINING.rng(0, 0))
-    assert simulator.step(Controls(1, 1, 0)).speed == 0
-    outcome = simulator.step(Controls(0, 0, 1))
+    assert simulator.step(Command(Controls(1, 1, 0), 9)).speed == 0
+    outcome = simulator.step(STOP)
     assert outcome.speed > 0
     assert outcome.yaw < start.yaw
 
@@ -63,7 +64,7 @@ def test_parked_cars_and_houses_can_be_hit(simulator, kind):
     at = simulator.scenery.things[simulator.scenery.things["kind"] == kind][0]["at"]
     simulator.reset(Split.TRAINING.rng(0, 0))
     simulator.car.pose = Pose(at.real, at.imag, 0)
-    assert simulator.step(Controls(0, 0, 1)).ending == Ending.COLLISION
+    assert simulator.step(STOP).ending == Ending.COLLISION
 
 
 @pytest.mark.parametrize(

@@ -6,27 +6,30 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from processes import summary
 
-from dqn_driver.config import Config
-from dqn_driver.config.loading import read_parameter_file
-from dqn_driver.learning.checkpoint import load_checkpoint
-from dqn_driver.learning.roster import Roster
-from dqn_driver.policy.architecture import Architecture
-from dqn_driver.policy.loading import load_runnable
+from dqn_driver.policy.file import Policy
+from dqn_driver.policy.models import model_of
+from dqn_driver.training.actors import ActorRegistry
+from dqn_driver.training.checkpoint import load_checkpoint
+from dqn_driver.training.config import Config
+from dqn_driver.training.request import read_config
+from dqn_driver.training.trainer import Trainer
 
 V1 = Path(__file__).parent / "fixtures/v1"
 OUTPUTS = json.loads((V1 / "outputs.json").read_text())
 
 
 def output_of(path):
-    settings, network = load_runnable(path)
+    policy = Policy.load(path)
+    settings, network = policy.settings, policy.network()
     shape = (settings.stack_depth, *settings.frame_shape)
     ramp = np.arange(np.prod(shape)).reshape(shape)
     frames = (ramp / 4 - 0.2 if settings.vector_size else ramp * 7 % 256).astype(
         settings.frame_dtype
     )
-    return network(frames, np.full(Architecture(settings).state_size, 0.5, "f"))
+    return network(frames, np.full(model_of(settings).state_size, 0.5, "f"))
 
 
 @pytest.mark.parametrize("name", OUTPUTS)
@@ -35,8 +38,8 @@ def test_a_policy_gives_what_it_gave(name):
 
 
 def test_recorded_steps_are_those_that_the_checkpoint_holds():
-    config = Config(**read_parameter_file(V1 / "run/config.yaml"))
-    _, steps = Roster(config).admit((V1 / "steps.safetensors").read_bytes())
+    config = Config(read_config(V1 / "run/config.yaml")[0])
+    _, steps = ActorRegistry(config).admit((V1 / "steps.safetensors").read_bytes())
     _, stored = load_checkpoint(V1 / "run/checkpoint/state.safetensors")
     assert len(steps) == 25
     for name in steps.dtype.names:
@@ -49,3 +52,35 @@ def test_a_run_resumes(processes, tmp_path):
     assert summary(tmp_path / "run")["steps"] == 75
     old, new = (load_checkpoint(r / "run/checkpoint/state.safetensors")[1] for r in (V1, tmp_path))
     np.testing.assert_equal(new["replay/frame"][:50], old["replay/frame"])
+
+
+def test_a_recurrent_learner_goes_on_as_the_release_that_saved_it_did():
+    """`next_weights` is what that release made of this checkpoint, in one more step."""
+    trainer = Trainer(Config(read_config(V1 / "ppo_run/config.yaml")[0]))
+    trainer.set_state(*load_checkpoint(V1 / "ppo_run/checkpoint/state.safetensors"))
+    network, stored = (
+        trainer.learner.online.policy,
+        Policy.load(V1 / "ppo_run/next_weights.safetensors"),
+    )
+    frames, states = (torch.tensor(trainer.replay[name][:8]) for name in ("frame", "state"))
+    features, _ = network.recur(
+        network.trunk(network.encode(frames[:, None], states)), states[:, 2:]
+    )
+    trainer.learner.descend(
+        network.outputs(features).square().sum() + trainer.learner.online.critic(features).sum()
+    )
+    for name, array in trainer.learner.weights().items():
+        if "lstm.bias" not in name:  # where there was one bias, there are now two
+            np.testing.assert_allclose(array, stored.weights[name], atol=1e-6, err_msg=name)
+
+
+@pytest.mark.parametrize("name", ["ppo_run", "table_run"])
+def test_other_learners_runs_resume_and_report(processes, tmp_path, name):
+    shutil.copytree(V1 / name, tmp_path / "run")
+    processes.driver("report", "run").succeeds()
+    processes.driver("train", "run_dir:=run", "resume:=true", "max_steps:=125").succeeds()
+    assert summary(tmp_path / "run")["steps"] == 125
+
+
+def test_a_recorded_drive_replays(processes):
+    assert "0 of 12 actions differ" in processes.driver("replay", f"bag:={V1 / 'bag'}").succeeds()

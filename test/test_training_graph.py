@@ -12,9 +12,9 @@ import pytest
 from processes import episodes, is_alive, summary, wait_until
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from dqn_driver.learning.checkpoint import load_checkpoint
 from dqn_driver.policy.file import Policy
-from dqn_driver.running.session import Session
+from dqn_driver.ros.launching.session import Session
+from dqn_driver.training.checkpoint import load_checkpoint
 
 ENDLESS = ("train", "run_dir:=run", "validation_interval:=0")
 

@@ -8,18 +8,17 @@ import torch
 from pytest import approx
 from samples import TINY, configured, episode
 
-from dqn_driver.learners.fqi import as_full_tree
-from dqn_driver.learners.interface import make_learner
-from dqn_driver.learners.lspi import lstd_q
-from dqn_driver.learners.optimiser import Optimiser
-from dqn_driver.learners.ppo import clipped_objective, sequences
-from dqn_driver.learners.reinforce import policy_gradient
-from dqn_driver.learners.rollouts import Rollouts, advantages
-from dqn_driver.learners.simple import Transition
-from dqn_driver.learning.replay import Batch
-from dqn_driver.learning.training import Training
-from dqn_driver.policy.actor import Stage
+from dqn_driver.agents.classic.base import Transition
+from dqn_driver.agents.classic.fqi import as_full_tree
+from dqn_driver.agents.classic.lspi import lstd_q
+from dqn_driver.agents.classic.reinforce import policy_gradient
+from dqn_driver.agents.deep.ppo import clipped_objective, sequences
+from dqn_driver.agents.optimiser import Optimiser
+from dqn_driver.agents.replay import Batch
+from dqn_driver.agents.rollouts import Rollouts, advantages
 from dqn_driver.policy.beliefs import Gaussians, Particles, value_of_information
+from dqn_driver.task.decision import Stage
+from dqn_driver.training.trainer import Trainer
 
 RNG = np.random.default_rng(0)
 # Three rows of two actions. Their means are 2 and 3, and the first wins in one row of three.
@@ -29,13 +28,13 @@ ONLY_FIRST = np.array([[True, False]])
 
 
 def deep(name, **options):
-    return make_learner(configured(algorithm=name, **TINY, **options))
+    return Trainer(configured(algorithm=name, **TINY, **options)).learner
 
 
 def simple(name, **options):
-    return make_learner(
+    return Trainer(
         configured(gym_env="toy_envs:Echo-v0", algorithm=name, gamma=0.5, **options)
-    )
+    ).learner
 
 
 def move(cell, action, reward, onto, next_action=0, discount=0.5, slot=0):
@@ -96,7 +95,7 @@ def test_losses():
     learner.masks[7] = torch.tensor([False, True])
     assert learner.value_loss(taken, targets, torch.tensor([7])) == 0.125 / 2
     assert (
-        deep("dqn").guide_loss(torch.tensor([[5.0, 5.0]]), torch.tensor([[0.0, 1.0]])) == 3 * 0.125
+        deep("dqn").label_loss(torch.tensor([[5.0, 5.0]]), torch.tensor([[0.0, 1.0]])) == 3 * 0.125
     )
 
 
@@ -125,8 +124,10 @@ def test_snapshots_are_a_ring_and_a_soft_target_follows():
     ],
 )
 def test_the_first_step_of_each_optimiser(kind, step):
-    weight = torch.zeros(1, requires_grad=True)
-    Optimiser([weight], configured(optimiser=kind, learning_rate=0.1)).minimise(2 * weight.sum())
+    weight = torch.nn.Parameter(torch.zeros(1))
+    Optimiser(
+        torch.nn.ParameterList([weight]), configured(optimiser=kind, learning_rate=0.1)
+    ).minimise(2 * weight.sum())
     assert weight.item() == approx(-0.1 * step, rel=1e-3)
 
 
@@ -145,7 +146,7 @@ def test_exploration_scores():
     [({}, 0.55), ({"epsilon_decay": "exponential"}, 0.19), ({"epsilon_per_episode": 0.2}, 0.8)],
 )
 def test_epsilon_half_way(options, expected):
-    training = Training(
+    training = Trainer(
         configured(
             algorithm="fqi", prefill_steps=100, epsilon_steps=200, epsilon_end=0.1, **options
         )
@@ -166,13 +167,13 @@ def test_ddpg_values_the_target_actors_command():
 
 
 def test_updates_come_in_bursts():
-    training = Training(
+    training = Trainer(
         configured(**TINY, prefill_steps=10, update_interval=50, updates_per_step=0.1)
     )
     training.remember(episode(training.config, 49))
-    assert not training.owes_update
+    assert not training.updates_owed
     training.remember(episode(training.config, 30, number=1))
-    while training.owes_update:
+    while training.updates_owed:
         training.update()
     assert training.updates == 4
 
@@ -192,7 +193,7 @@ def test_ppo_clips_and_gae_keeps_to_each_cars_episode():
 
 
 def test_a_rollout_holds_only_steps_of_the_expected_weights():
-    training, rollouts = Training(configured(algorithm="reinforce")), Rollouts(8)
+    training, rollouts = Trainer(configured(algorithm="reinforce")), Rollouts(8)
 
     def drive(version, stage=Stage.LEARNING):
         steps = episode(training.config, 9, ending=1)
@@ -271,7 +272,7 @@ def test_three_iterations_of_fqi_give_three_steps_of_value(name):
 def test_a_stored_tree_predicts_as_the_fitted_one():
     from sklearn.tree import ExtraTreeRegressor
 
-    learner, inputs = make_learner(configured(algorithm="fqi")), RNG.uniform(-1, 1, (99, 3))
+    learner, inputs = Trainer(configured(algorithm="fqi")).learner, RNG.uniform(-1, 1, (99, 3))
     tree = ExtraTreeRegressor(max_depth=7, random_state=0).fit(inputs, RNG.normal(size=99))
     for name, part in zip(learner.arrays, as_full_tree(tree.tree_, 7), strict=True):
         learner.arrays[name][0, 0] = part

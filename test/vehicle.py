@@ -9,7 +9,7 @@ from nav_msgs.msg import Odometry
 from processes import wait_until
 from sensor_msgs.msg import Image
 
-from dqn_driver.nodes.messages import image_message, stamped
+from dqn_driver.ros.messages import image_message, stamped
 
 
 class Vehicle:

@@ -5,8 +5,9 @@ import importlib
 import sys
 from pathlib import Path
 
-from dqn_driver.errors import UserError
-from dqn_driver.running.process import tune_process
+from dqn_driver import __version__
+from dqn_driver.core.errors import UserError
+from dqn_driver.ros.launching.process import tune_process
 
 # Each command's module, and what it does.
 COMMANDS = {
@@ -33,6 +34,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         "dqn-driver", description="Teach a car to drive from its camera."
     )
+    parser.add_argument("--version", action="version", version=f"dqn-driver {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     for command, (module, description) in COMMANDS.items():
         subparser = commands.add_parser(command, help=description, description=description)

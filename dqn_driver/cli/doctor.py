@@ -3,10 +3,10 @@
 import argparse
 
 from dqn_driver.cli.assignments import add_assignments, assignments_of
-from dqn_driver.config.loading import read_arguments
-from dqn_driver.errors import UserError
-from dqn_driver.nodes.doctor import Doctor
-from dqn_driver.nodes.tool_node import tool_node
+from dqn_driver.core.errors import UserError
+from dqn_driver.ros.tool_node import tool_node
+from dqn_driver.ros.tools.doctor import Doctor
+from dqn_driver.training.request import Request
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,12 +18,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    given = {"vehicle": "airsim", "connect_seconds": 5.0} | read_arguments(
-        assignments_of(arguments)
-    )
+    request = Request("tool", assignments_of(arguments))
+    request.suggest({"vehicle": "airsim", "connect_seconds": 5.0})
+    request.add_policy()
     failures = 0
     with tool_node() as node:
-        for name, check in Doctor(node, given).checks(arguments.move):
+        for name, check in Doctor(node, request).checks(arguments.move):
             try:
                 print(f"ok    {name}: {check()}", flush=True)
             except UserError as error:

@@ -1,29 +1,20 @@
-"""`dqn-driver evaluate`: greedy drives in the built-in simulator."""
+"""`dqn-driver evaluate`: greedy drives in a simulator."""
 
 import argparse
 import json
-from dataclasses import asdict
 from pathlib import Path
 
-from tqdm import tqdm
-
+from dqn_driver.api import evaluate
 from dqn_driver.cli.assignments import add_assignments, assignments_of
-from dqn_driver.config.loading import read_arguments
-from dqn_driver.errors import UserError
-from dqn_driver.policy.loading import load_runnable
-from dqn_driver.policy.pilot import Pilot
-from dqn_driver.reporting.video import Video, filming
-from dqn_driver.running.resolving import resolve
-from dqn_driver.sim.drives import drive_episodes, make_world
-from dqn_driver.sim.simulator import Split
-from dqn_driver.task.evaluation import SKILL, score_drives
+from dqn_driver.core.errors import UserError
+from dqn_driver.task.evaluation import SKILL
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("policy", type=Path, help="a policy file, safetensors or ONNX")
-    add_assignments(parser)
+    add_assignments(parser, "evaluate")
     parser.add_argument("--episodes", type=int, default=SKILL.episodes, help="default: %(default)s")
-    parser.add_argument("--seed", default="0", help="chooses the starts and looks")
+    parser.add_argument("--seed", help="chooses the starts and looks")
     parser.add_argument("--map", help="a road file, or a built-in map's name")
     parser.add_argument("--gym-env", metavar="ID", help="a Gymnasium environment instead")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
@@ -34,28 +25,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.episodes < 1:
-        raise UserError(f"--episodes must be at least 1, not {arguments.episodes}")
-    flags = {"seed": arguments.seed} | ({"map": arguments.map} if arguments.map else {})
-    flags |= {"vehicle": "gymnasium", "gym_env": arguments.gym_env} if arguments.gym_env else {}
-    policy = load_runnable(arguments.policy)
-    config = resolve(asdict(policy.settings) | read_arguments(flags | assignments_of(arguments)))
-    simulator, pilot = make_world(config), Pilot(policy.settings, policy.network)
-    episodes = tqdm(range(arguments.episodes), unit=" episodes", leave=False, disable=None)
-    if arguments.video and config.vector_size:
-        raise UserError("this policy sees a vector, so there is nothing to film")
-    video = Video(arguments.video, config.period) if arguments.video else None
-    drives = drive_episodes(
-        simulator,
-        filming(pilot, video) if video else pilot,
-        Split.EVALUATION,
-        config.seed,
-        episodes,
-    )
-    score = score_drives(drives, config)
-    if video:
-        video.close()
-    figures = score.summary() | ({} if arguments.gym_env else {"skill": score.meets(SKILL)})
+    flags = {name: getattr(arguments, name) for name in ("seed", "map", "gym_env")}
+    settings = {name: value for name, value in flags.items() if value} | assignments_of(arguments)
+    for name in settings.keys() & {"policy", "episodes", "video"}:
+        raise UserError(f"`evaluate` takes no {name}:=; see --help")
+    figures = evaluate(arguments.policy, arguments.episodes, arguments.video, **settings)
     if arguments.json:
         print(json.dumps(figures))
     else:

@@ -1,12 +1,12 @@
 """`dqn-driver export`: a policy as ONNX."""
 
 import argparse
-from importlib.util import find_spec
 from pathlib import Path
 
-from dqn_driver.errors import UserError
-from dqn_driver.files import refuse_existing, write_atomically
+from dqn_driver.core.errors import UserError, refuse_if, require
+from dqn_driver.core.files import refuse_existing, write_atomically
 from dqn_driver.policy.file import Policy
+from dqn_driver.policy.models import model_of
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,15 +19,14 @@ def run(arguments: argparse.Namespace) -> None:
     policy = Policy.load(arguments.policy)
     if arguments.output.suffix.lower() != ".onnx":
         raise UserError(f"{arguments.output} must end in .onnx")
-    if policy.settings.approximator != "network":
+    if not model_of(policy.settings).is_network:
         raise UserError(
-            f"only networks export to ONNX; this policy's model is {policy.settings.approximator}"
+            f"only networks export to ONNX; this policy's model is {policy.settings.model}"
         )
+    refuse_if(arguments.policy.suffix.lower() == ".onnx", f"{arguments.policy} is ONNX already")
     refuse_existing(arguments.output)
-    if missing := [name for name in ("torch", "onnxscript", "onnxruntime") if not find_spec(name)]:
-        raise UserError(f"exporting needs more packages: pip install {' '.join(missing)}")
-    from dqn_driver.learning.onnx_export import to_onnx
+    require("exporting", "torch", "onnxscript", "onnxruntime")
+    from dqn_driver.agents.onnx_export import to_onnx
 
-    data, difference = to_onnx(policy)
-    write_atomically(arguments.output, data)
-    print(f"Wrote {arguments.output}; it agrees with torch to {difference:.1g}")
+    write_atomically(arguments.output, to_onnx(policy))
+    print(f"Wrote {arguments.output}; it agrees with torch")

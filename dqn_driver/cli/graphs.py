@@ -4,17 +4,13 @@ import argparse
 import importlib.util
 
 from dqn_driver.cli.assignments import add_assignments, assignments_of
-from dqn_driver.config.reference import help_text
-from dqn_driver.errors import UserError
-from dqn_driver.running.plans import GRAPHS
-from dqn_driver.running.supervisor import supervise
+from dqn_driver.core.errors import UserError
+from dqn_driver.ros.launching.plans import GRAPHS
+from dqn_driver.ros.launching.supervisor import supervise
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_assignments(parser)
-    parser.add_argument("--show-args", action="help", help="the same as --help")
-    parser.formatter_class = argparse.RawDescriptionHelpFormatter
-    parser.epilog = help_text().replace("%", "%%")
+    add_assignments(parser, parser.prog.split()[-1])
     parser.set_defaults(run=run)
 
 

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from dqn_driver.files import refuse_existing
+from dqn_driver.core.files import refuse_existing
 from dqn_driver.policy.cookbook import read_cookbook_checkpoint
 
 

@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from dqn_driver.files import refuse_existing, write_atomically
-from dqn_driver.reporting.charts import learning_curves
-from dqn_driver.reporting.map_plot import save_figure
-from dqn_driver.reporting.report import is_report, report_page
-from dqn_driver.reporting.runs import StoredRun
+from dqn_driver.core.files import refuse_existing
+from dqn_driver.training.reporting.charts import learning_curves
+from dqn_driver.training.reporting.map_plot import save_figure
+from dqn_driver.training.reporting.report import is_report, write_report
+from dqn_driver.training.reporting.runs import StoredRun
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,5 +33,5 @@ def run(arguments: argparse.Namespace) -> None:
         refuse_existing(target)
     if arguments.curves:
         save_figure(learning_curves(runs), arguments.curves)
-    write_atomically(target, report_page(runs))
+    write_report(runs, target)
     print(f"Wrote {target}")

@@ -4,14 +4,11 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
-
 from dqn_driver.cli.assignments import add_assignments, assignments_of
-from dqn_driver.config.loading import read_arguments
-from dqn_driver.files import refuse_existing
-from dqn_driver.running.resolving import resolve
+from dqn_driver.core.files import refuse_existing
 from dqn_driver.task.maps import load_map
 from dqn_driver.task.roads import RoadMap
+from dqn_driver.training.request import Request
 
 NARROW_METRES = 4.0
 
@@ -27,14 +24,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    given = read_arguments(assignments_of(arguments))
+    request = Request("tool", assignments_of(arguments))
     if arguments.plot:
         refuse_existing(arguments.plot)
     if arguments.record:
-        from dqn_driver.nodes.road_recorder import record_road
+        from dqn_driver.ros.tools.road_recorder import record_road
 
-        record_road(Path(arguments.map), given)
-    roads = load_map(resolve(given | {"map": arguments.map}))
+        record_road(Path(arguments.map), request)
+    request.given["map"] = arguments.map
+    roads = load_map(request.config())
     print("\n".join(_describe(roads)))
     if arguments.plot:
         _plot(roads, arguments.plot)
@@ -57,10 +55,10 @@ def _describe(roads: RoadMap) -> list[str]:
             f"warning: {len(dead_ends)} dead ends, where episodes must fail; one is at "
             f"({x:.1f}, {y:.1f})"
         )
-    if (width := np.median(roads.widths.sum(axis=1))) < NARROW_METRES:
+    if (width := roads.width) < NARROW_METRES:
         lines.append(
-            f"warning: roads are {width:.1f} m wide; for a full-size car, try "
-            f"map_scale:={8 / width:.1f}"
+            f"warning: roads are {width:.1f} m wide; choose a small car:=, or for a "
+            f"full-size one try map_scale:={8 / width:.1f}"
         )
     return lines
 
@@ -68,7 +66,7 @@ def _describe(roads: RoadMap) -> list[str]:
 def _plot(roads: RoadMap, path: Path) -> None:
     from matplotlib.figure import Figure
 
-    from dqn_driver.reporting.map_plot import draw_map, save_figure
+    from dqn_driver.training.reporting.map_plot import draw_map, save_figure
 
     figure = Figure(figsize=(8, 8), layout="constrained")
     axes = figure.subplots()

@@ -5,14 +5,14 @@ import math
 import re
 
 from dqn_driver.cli.assignments import add_assignments, assignments_of
-from dqn_driver.config.loading import read_arguments
-from dqn_driver.console import say
-from dqn_driver.errors import UserError
-from dqn_driver.nodes.stand_in import StandInBridge
-from dqn_driver.nodes.tool_node import tool_node
-from dqn_driver.running.process import StopSignal
-from dqn_driver.running.resolving import resolve
+from dqn_driver.core.errors import UserError, say
+from dqn_driver.core.settings import names
+from dqn_driver.ros.launching.process import StopSignal
+from dqn_driver.ros.tool_node import tool_node
+from dqn_driver.ros.tools.stand_in import StandInBridge
+from dqn_driver.training.request import Request
 from dqn_driver.vehicles.airsim.forks import FORKS
+from dqn_driver.vehicles.airsim.settings import AirSimSettings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +39,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     if not (0 < arguments.rate <= 100 and 0 <= arguments.delay[0] <= arguments.delay[1] <= 10):
         raise UserError("--rate must be above 0 and at most 100, and --delay 0 <= MIN <= MAX <= 10")
-    config, stop = resolve(read_arguments(assignments_of(arguments))), StopSignal()
+    request = Request("tool", assignments_of(arguments))
+    # It is the built-in simulator, under AirSim's names.
+    request.suggest(
+        {name: request.given.pop(name) for name in names(AirSimSettings) & request.given.keys()}
+    )
+    config, stop = request.config(), StopSignal()
     if not re.fullmatch(r"[A-Za-z_]\w*", arguments.name, re.ASCII):
         raise UserError(f"--name {arguments.name!r} is not a valid ROS name")
     with tool_node(arguments.name, this_host_only=True) as node:

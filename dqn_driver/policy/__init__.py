@@ -1,1 +1,1 @@
-"""Policy files, and acting on them without torch."""
+"""Policy files, observations, and acting on them without torch."""

@@ -1,32 +1,24 @@
 """Deciding step by step: the policy's memory, and whose choice is followed."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from enum import IntEnum
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from dqn_driver.config.policy import PolicySettings
-from dqn_driver.perception.stacker import Stack
-from dqn_driver.policy.architecture import Architecture
-from dqn_driver.policy.beliefs import belief_in, best_of, masked
+from dqn_driver.policy.beliefs import Belief, belief_in, best_of, masked
 from dqn_driver.policy.exploration import Explorer
-from dqn_driver.task.controls import Action, ActionTable, Controls
+from dqn_driver.policy.model import Inference
+from dqn_driver.policy.models import model_of
+from dqn_driver.policy.settings import PolicySettings
+from dqn_driver.policy.stacker import Stack
+from dqn_driver.task.actions import Action, ActionTable
+from dqn_driver.task.decision import NOTHING, Decision, Stage
 
 TYPICAL_SPEED = 10.0
 SAMPLES_SHOWN = 8
-NOTHING = np.zeros(0, np.float32)
-Network = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-class Stage(IntEnum):
-    TESTING = 0
-    LEARNING = 1
-    SUPERVISED = 2
-
-
-class Brief(NamedTuple):
+class WeightsMetadata(NamedTuple):
     """How the trainer wants one version of the weights to be driven."""
 
     weights_version: int = 0
@@ -42,47 +34,22 @@ class Advice:
     speed: float
 
 
-@dataclass
-class Decision:
-    steering: float
-    throttle: float
-    brake: float
-    target_speed: float
-    action: int  # for a continuous command, the nearest
-    explored: bool
-    weights_version: int
-    q: np.ndarray  # each action's value or logit; or the greedy continuous command
-    state: np.ndarray  # besides frames: recent steering, newest first; any speed; any memory
-    stage: int = Stage.TESTING
-    command: np.ndarray = field(default_factory=NOTHING.copy)
-    uncertainty: float = 0.0  # the standard deviation of the chosen action's value
-    samples: np.ndarray = field(default_factory=NOTHING.copy)  # rows of equally likely values
-
-    @property
-    def controls(self) -> Controls:
-        return Controls(self.steering, self.throttle, self.brake)
-
-    @property
-    def choice(self) -> Action:
-        return self.command if len(self.command) else self.action
-
-
 class Actor:
     def __init__(
-        self, settings: PolicySettings, network: Network, explorer: Explorer | None = None
+        self, settings: PolicySettings, network: Inference, explorer: Explorer | None = None
     ) -> None:
         self.actions = ActionTable(settings)
-        self._settings, self._shape, self._explorer = settings, Architecture(settings), explorer
+        self._settings, self._shape, self._explorer = settings, model_of(settings), explorer
         self._state = np.zeros(self._shape.state_size, np.float32)
-        self.use(network, Brief())
+        self.use(network, WeightsMetadata())
 
-    def use(self, network: Network, brief: Brief) -> None:
-        self._network, self.brief = network, brief
+    def use(self, network: Inference, metadata: WeightsMetadata) -> None:
+        self._network, self.metadata = network, metadata
         if self._explorer:
-            self._explorer.reseed(brief.weights_version)
+            self._explorer.reseed(metadata.weights_version)
 
     def decide(self, stack: Stack, speed: float, advice: Advice | None = None) -> Decision:
-        settings, shape, brief = self._settings, self._shape, self.brief
+        settings, shape, metadata = self._settings, self._shape, self.metadata
         if stack.position == 0:
             self._state.fill(0)
             if self._explorer:
@@ -93,7 +60,7 @@ class Actor:
         output = self._network(stack.frames, state)
         rows = output[: shape.rows * shape.columns].reshape(shape.rows, -1)
         belief = belief_in(settings.head, rows) if shape.rows > 1 else None
-        stage = Stage.SUPERVISED if advice else min(brief.stage, Stage.LEARNING)
+        stage = Stage.SUPERVISED if advice else min(metadata.stage, Stage.LEARNING)
         choice: Action
         if settings.continuous:
             q = np.tanh(rows[0])
@@ -101,12 +68,15 @@ class Actor:
             command, action = choice, self.actions.nearest(*self._steering_and_speed(choice))
         else:
             q, command = belief.mean if belief else rows[0], NOTHING
-            action, explored = self._action(rows, q, self.actions.allowed(state), advice, stage)
+            action, explored = self._action(
+                rows, belief, q, self.actions.allowed(state), advice, stage
+            )
             choice = action
         controls, target = self.actions.controls(choice, speed), self.actions.speed(choice)
         self._remember(controls.steering, output)
-        version = brief.weights_version
+        version = metadata.weights_version
         decision = Decision(*controls, target, action, explored, version, q, state, stage, command)
+        decision.position, decision.received, decision.changed = stack[1:]
         if belief:
             samples = belief.samples
             shown = np.linspace(0, len(samples) - 1, SAMPLES_SHOWN).round().astype(int)
@@ -116,6 +86,7 @@ class Actor:
     def _action(
         self,
         rows: np.ndarray,
+        belief: Belief | None,
         q: np.ndarray,
         allowed: np.ndarray | None,
         advice: Advice | None,
@@ -132,16 +103,16 @@ class Actor:
         greedy, explorer = int(masked(q, allowed).argmax()), self._explorer
         if not (explorer and stage):
             return greedy, False
-        if explorer.wanders(self.brief.epsilon):
+        if explorer.wanders(self.metadata.epsilon):
             return explorer.any_action(len(q), allowed), True
-        action = greedy if advice else explorer.action(rows, greedy, allowed)
+        action = greedy if advice else explorer.action(rows, belief, greedy, allowed)
         return action, action != greedy
 
     def _command(
         self, greedy: np.ndarray, advice: Advice | None, stage: int
     ) -> tuple[np.ndarray, bool]:
         explorer = self._explorer
-        if explorer and stage and explorer.wanders(self.brief.epsilon):
+        if explorer and stage and explorer.wanders(self.metadata.epsilon):
             return explorer.any_command(len(greedy)), True
         if advice:
             return self.actions.commands_of(np.array([advice.steering, advice.speed])), False

@@ -5,30 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from dqn_driver.config.policy import PolicySettings
-from dqn_driver.errors import UserError
-from dqn_driver.files import read_text
-from dqn_driver.policy.architecture import Architecture
+from dqn_driver.core.errors import UserError
+from dqn_driver.core.files import read_text
+from dqn_driver.policy.cnn import Cnn, Cookbook
 from dqn_driver.policy.file import Policy
+from dqn_driver.policy.settings import PolicySettings
 
 MAX_CHECKPOINT_BYTES = 128 * 2**20
-COOKBOOK = PolicySettings(
-    crop_columns=255,
-    frame_width=255,
-    frame_height=59,
-    colour="rgb",
-    stack_depth=1,
-    command_history=0,
-    pedal_rule="on_off",
-    standardise=False,
-    conv_channels=(16, 32, 32),
-    conv_kernels=(3, 3, 3),
-    conv_strides=(1, 1, 1),
-    conv_pooling=True,
-    hidden_units=(128,),
-    hidden_activation="none",
-    dueling=False,
-)
+COOKBOOK = PolicySettings(**Cookbook(PolicySettings()).defaults())
 LAYERS = ("convolutions.0", "convolutions.1", "convolutions.2", "dense.0", "head")
 # By number of axes: Keras keeps kernels as (row, column, in, out), and matrices as (in, out).
 TRANSPOSES = {4: (3, 2, 0, 1), 2: (1, 0)}
@@ -57,7 +41,7 @@ def read_cookbook_checkpoint(path: Path) -> Policy:
     if len(arrays) != len(names):
         raise UserError(f"{path} has {len(arrays)} arrays; the cookbook's network has {len(names)}")
     weights = {n: a.transpose(TRANSPOSES.get(a.ndim)) for n, a in zip(names, arrays, strict=True)}
-    for name, shape in Architecture(COOKBOOK).weight_shapes().items():
+    for name, shape in Cnn(COOKBOOK).weight_shapes().items():
         if weights[name].shape != shape or not np.isfinite(weights[name]).all():
             raise UserError(
                 f"{path}: array {names.index(name)} has the wrong shape, or is not finite"

@@ -1,23 +1,25 @@
-"""A self-contained policy: its weights, and every setting needed to drive with them."""
+"""A self-contained policy: its weights, every setting needed to drive with them, and its task."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from dqn_driver.config.fields import build, extract
-from dqn_driver.config.policy import PolicySettings
-from dqn_driver.errors import UserError
-from dqn_driver.files import read_bytes, write_atomically
-from dqn_driver.payload import Arrays, Format
-from dqn_driver.policy.actor import Network
-from dqn_driver.policy.approximators import APPROXIMATORS
-from dqn_driver.policy.architecture import Architecture
-from dqn_driver.policy.numpy_network import NumpyNetwork
+from dqn_driver.core.errors import UserError
+from dqn_driver.core.files import read_bytes, write_atomically
+from dqn_driver.core.formats import Arrays, Format
+from dqn_driver.core.settings import parse_values, values_in
+from dqn_driver.policy.migrations import policy_from_v1
+from dqn_driver.policy.model import Inference
+from dqn_driver.policy.models import model_of
+from dqn_driver.policy.observations import observation_of
+from dqn_driver.policy.onnx_model import GRAPH, OnnxModel, open_graph
+from dqn_driver.policy.settings import PolicySettings
 
-POLICY = Format("policy", 1)
+POLICY = Format("policy", 2, [policy_from_v1])
 MAX_POLICY_BYTES = 64 * 2**20
+SHIPPED_POLICY = Path(__file__).with_name("neighborhood.safetensors")
 
 
 @dataclass
@@ -25,16 +27,15 @@ class Policy:
     settings: PolicySettings
     weights: Arrays
     notes: dict[str, Any] = field(default_factory=dict)
+    task: dict[str, Any] = field(default_factory=dict)  # the car, map and rules that it trained on
 
-    def network(self) -> Network:
-        architecture, weights = Architecture(self.settings), self.weights
-        if self.settings.approximator == "network":
-            return NumpyNetwork(architecture, weights)
-        model = APPROXIMATORS[self.settings.approximator](architecture)
-        return lambda frames, _state: model.predict(weights, frames.ravel())
+    def network(self) -> Inference:
+        model = OnnxModel if GRAPH in self.weights else model_of
+        return model(self.settings).inference(self.weights)
 
     def header(self) -> dict[str, Any]:
-        return {"settings": asdict(extract(PolicySettings, self.settings)), "notes": self.notes}
+        settings = values_in(PolicySettings, self.settings)
+        return {"settings": settings, "notes": self.notes, "task": self.task}
 
     def encode(self) -> bytes:
         return POLICY.encode(self.header(), self.weights)
@@ -46,26 +47,52 @@ class Policy:
     def decode(cls, data: bytes, source: str) -> "Policy":
         if len(data) > MAX_POLICY_BYTES:
             raise UserError(f"{source} is larger than the limit of {MAX_POLICY_BYTES >> 20} MiB")
-        header, weights = POLICY.decode(data, source)
-        settings = settings_in(header, source)
-        expected = Architecture(settings).weight_shapes()
-        if {name: array.shape for name, array in weights.items()} != expected:
+        policy = cls._of(*POLICY.decode(data, source), source)
+        if not model_of(policy.settings).fits(policy.weights):
             raise POLICY.damaged(source, "its weights do not fit its network")
-        if not all(
-            array.dtype == np.float32 and np.isfinite(array).all() for array in weights.values()
-        ):
+        arrays = (array for name, array in policy.weights.items() if name != GRAPH)
+        if not all(array.dtype == np.float32 and np.isfinite(array).all() for array in arrays):
             raise UserError(f"{source} has weights that are not finite float32 numbers")
-        return cls(settings, weights, header["notes"])
+        return policy
+
+    @classmethod
+    def from_onnx(cls, data: bytes, source: str) -> "Policy":
+        try:
+            metadata = open_graph(data).get_modelmeta().custom_metadata_map
+        except UserError as error:
+            raise UserError(f"cannot run {source}: {error}") from error
+        return cls._of(
+            POLICY.open(metadata, {}, source), {GRAPH: np.frombuffer(data, "u1")}, source
+        )
 
     @classmethod
     def load(cls, path: Path) -> "Policy":
-        return cls.decode(read_bytes(path, "policy", MAX_POLICY_BYTES), str(path))
+        """From safetensors or ONNX. One that cannot decide on a grey stack never gets the wheel."""
+        decode = cls.from_onnx if path.suffix.lower() == ".onnx" else cls.decode
+        policy = decode(read_bytes(path, "policy", MAX_POLICY_BYTES), str(path))
+        settings, model = policy.settings, model_of(policy.settings)
+        frames = np.full((settings.stack_depth, *settings.frame_shape), 100, settings.frame_dtype)
+        try:
+            with np.errstate(all="ignore"):
+                q = policy.network()(frames, np.zeros(model.state_size, np.float32))
+        except UserError as error:
+            raise UserError(f"cannot run {path}: {error}") from error
+        except Exception as error:
+            raise POLICY.damaged(
+                str(path), "it does not take the input that it describes"
+            ) from error
+        if q.shape != (model.rows * model.columns + model.memory_size,) or not np.isfinite(q).all():
+            raise UserError(f"{path} does not give the finite outputs that it describes")
+        return policy
 
-
-def settings_in(header: dict[str, Any], source: str) -> PolicySettings:
-    if not all(isinstance(header.get(part), dict) for part in ("settings", "notes")):
-        raise POLICY.damaged(source, "its header is incomplete")
-    try:
-        return build(PolicySettings, header["settings"])
-    except UserError as error:
-        raise POLICY.damaged(source, error) from error
+    @classmethod
+    def _of(cls, header: dict[str, Any], weights: Arrays, source: str) -> "Policy":
+        if not all(isinstance(header.get(part), dict) for part in ("settings", "notes", "task")):
+            raise POLICY.damaged(source, "its header is incomplete")
+        try:
+            settings = PolicySettings(**parse_values(PolicySettings, header["settings"]))
+            observation_of(settings).check()
+            model_of(settings).check()
+        except UserError as error:
+            raise POLICY.damaged(source, error) from error
+        return cls(settings, weights, header["notes"], header["task"])

@@ -2,27 +2,43 @@
 
 import numpy as np
 
-from dqn_driver.config.policy import PolicySettings
-from dqn_driver.perception.preprocess import order_of, shrink
-from dqn_driver.perception.stacker import FrameStacker
-from dqn_driver.policy.actor import Actor, Network
+from dqn_driver.core.errors import refuse_if
+from dqn_driver.policy.actor import Actor, Advice
 from dqn_driver.policy.exploration import Explorer
-from dqn_driver.task.controls import Action
-from dqn_driver.task.referee import Outcome
+from dqn_driver.policy.model import Inference
+from dqn_driver.policy.observations import Scene, observation_of
+from dqn_driver.policy.settings import PolicySettings
+from dqn_driver.policy.stacker import FrameStacker
+from dqn_driver.task.actions import Action
+from dqn_driver.task.decision import Decision
 
 
 class Pilot:
     def __init__(
-        self, settings: PolicySettings, network: Network, explorer: Explorer | None = None
+        self, settings: PolicySettings, network: Inference, explorer: Explorer | None = None
     ) -> None:
-        self.settings = settings
+        self.settings, self.observation = settings, observation_of(settings)
         self.actor = Actor(settings, network, explorer)
-        self._stacker = FrameStacker(settings)
+        self._stacker, self._position = FrameStacker(settings), 0
 
-    def __call__(self, image: np.ndarray, outcome: Outcome) -> Action:
-        frame = (
-            image if self.settings.vector_size else shrink(self.settings, image, order_of(image))
+    def reset(self) -> None:
+        """Forgets the frames and commands so far. Call it whenever the car has been moved."""
+        self._position = 0
+
+    def act(
+        self, seen: np.ndarray, speed: float | None = None, advice: Advice | None = None
+    ) -> Decision:
+        """Call it once a period, with an RGB image. The pedals need the speed, in m/s."""
+        refuse_if(speed is None and self.settings.speed_input, "this policy also needs the speed")
+        self.seen, self.stack = (
+            seen,
+            self._stacker.push(self.observation.frame(seen), self._position),
         )
-        self.stack = self._stacker.push(frame, outcome.step)
-        self.decision = self.actor.decide(self.stack, outcome.speed)
-        return self.decision.choice
+        self._position += 1
+        speed = self.settings.target_speed if speed is None else speed
+        self.decision = self.actor.decide(self.stack, speed, advice)
+        return self.decision
+
+    def __call__(self, scene: Scene, advice: Advice | None = None) -> Action:
+        self._position = scene.outcome.step
+        return self.act(self.observation.read(scene), scene.outcome.speed, advice).choice

@@ -1,1 +1,1 @@
-"""The driving task: roads, reward, endings and the skill."""
+"""The driving task: cars, roads, rewards, endings and the safety gate."""

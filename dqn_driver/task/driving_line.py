@@ -17,7 +17,11 @@ def driving_line(roads: RoadMap, radius: float) -> RoadMap:
     for path in roads.paths:
         (start, entries), (end, exits) = (_turns(roads, p, radius) for p in (path[::-1], path))
         pieces += [path[start : len(path) - end], *entries, *exits]
-    lines = [shapely.LineString(xy(piece)).simplify(0.02) for piece in pieces if len(piece) > 1]
+    lines = [
+        shapely.LineString(xy(piece)).simplify(0.02 * roads.scale)
+        for piece in pieces
+        if len(piece) > 1
+    ]
     points = [shapely.get_coordinates(line) for line in lines]
     segments = np.concatenate([np.stack([p[:-1], p[1:]], axis=1) for p in points])
     return RoadMap.with_width(segments, 0.0)

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dqn_driver.config import Config
 from dqn_driver.task.referee import Ending, Outcome
 
 
-class Standard(NamedTuple):
+class Threshold(NamedTuple):
     completion: float
     mean_reward: float
     episodes: int
@@ -19,8 +18,8 @@ class Standard(NamedTuple):
     cleared: int = 0  # if not 0, this many episodes must each reach that return
 
 
-SKILL = Standard(completion=0.9, mean_reward=0.7, episodes=100)
-# Drives that are this many standard errors short of the reward are not worth finishing.
+SKILL = Threshold(completion=0.9, mean_reward=0.7, episodes=100)
+# Drives that are this many threshold errors short of the reward are not worth finishing.
 HOPELESS = 3.0
 TYPICAL_REWARD_SPREAD = 0.06
 LUCK = 0.2
@@ -53,6 +52,13 @@ class Score:
     metres: float = 0.0
     returns: list[float] = field(default_factory=list)
 
+    def add_all(self, drives: Iterable[Drive], until: Threshold | None = None) -> "Score":
+        for drive in drives:
+            self.add(drive)
+            if until and self.is_settled(until):
+                break
+        return self
+
     def add(self, drive: Drive) -> None:
         path = np.array([complex(outcome.x, outcome.y) for outcome in drive.outcomes])
         self.drives += 1
@@ -82,21 +88,21 @@ class Score:
         # A camera that is slower or quicker than the period gives a full episode other lengths.
         return self.episode_steps / len(drive.steering) if drive.completed else 1
 
-    def meets(self, standard: Standard) -> bool:
-        enough = self.drives >= standard.episodes and self.completion >= standard.completion
-        return enough and self.mean_reward >= standard.mean_reward
+    def meets(self, threshold: Threshold) -> bool:
+        enough = self.drives >= threshold.episodes and self.completion >= threshold.completion
+        return enough and self.mean_reward >= threshold.mean_reward
 
-    def is_settled(self, standard: Standard) -> bool:
-        """Whether further drives are very unlikely to change the verdict."""
-        failures, allowed = self.drives - self.completed, 1 - standard.completion
+    def is_settled(self, threshold: Threshold) -> bool:
+        """Whether further drives are very unlikely to change the result."""
+        failures, allowed = self.drives - self.completed, 1 - threshold.completion
         expected = allowed * self.drives
         margin = HOPELESS * TYPICAL_REWARD_SPREAD / self.drives**0.5
         lasting_reward = self.total_reward / max(self.steps, 1)
         return (
-            self.drives >= standard.episodes
-            or failures > allowed * standard.episodes + 1e-9
+            self.drives >= threshold.episodes
+            or failures > allowed * threshold.episodes + 1e-9
             or failures > expected + HOPELESS * expected**0.5 + 1
-            or lasting_reward < standard.mean_reward - margin
+            or lasting_reward < threshold.mean_reward - margin
         )
 
     def summary(self) -> dict[str, float]:
@@ -124,19 +130,12 @@ class ReturnScore(Score):
     def _scale(self, drive: Drive) -> float:
         return 1
 
-    def meets(self, standard: Standard) -> bool:
-        if standard.cleared:
-            return sum(total >= standard.mean_return for total in self.returns) >= standard.cleared
-        return self.rank >= standard.mean_return
+    def meets(self, threshold: Threshold) -> bool:
+        if threshold.cleared:
+            return (
+                sum(total >= threshold.mean_return for total in self.returns) >= threshold.cleared
+            )
+        return self.rank >= threshold.mean_return
 
-    def is_settled(self, standard: Standard) -> bool:
-        return self.drives >= standard.episodes
-
-
-def score_drives(drives: Iterable[Drive], config: Config, until: Standard | None = None) -> Score:
-    score = (ReturnScore if config.vehicle == "gymnasium" else Score)(config.episode_steps)
-    for drive in drives:
-        score.add(drive)
-        if until and score.is_settled(until):
-            break
-    return score
+    def is_settled(self, threshold: Threshold) -> bool:
+        return self.drives >= threshold.episodes

@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from dqn_driver.config.policy import LANE_SIZE, ActionSettings
+from dqn_driver.task.actions import ActionSettings
 from dqn_driver.task.driving_line import driving_line
 from dqn_driver.task.pose import Pose
 from dqn_driver.task.roads import RoadMap
@@ -14,7 +14,6 @@ CORNER_RADIUS = 2 / 3  # of the look-ahead
 FULL_SCALE = np.array([0.7 / 3, 0.5, 0.75])
 # A line that is more nearly across the car's way than this is a side road.
 CROSSWISE = np.radians(60)
-NO_LANE = np.zeros((1, LANE_SIZE, 1), np.float32)
 
 
 class LaneSensor:
@@ -51,4 +50,4 @@ class LaneSensor:
         ]
         bearing = min(np.angle(crossings), key=abs, default=0.0)
         state = (way * car[here].imag, -np.angle(way * along[here]), bearing)
-        return (state / self._scale).clip(-1, 1).astype(np.float32).reshape(1, LANE_SIZE, 1)
+        return (state / self._scale).clip(-1, 1).astype(np.float32).reshape(1, -1, 1)

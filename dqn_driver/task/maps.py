@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from dqn_driver.config.fields import suggestion
-from dqn_driver.config.task import MapSettings
-from dqn_driver.errors import UserError
+from dqn_driver.core.errors import UserError
+from dqn_driver.core.settings import suggestion
 from dqn_driver.task.road_files import read_road_file
 from dqn_driver.task.roads import RoadMap, xy
+from dqn_driver.task.settings import DrivingSettings, MapSettings, TaskSettings
 
 BLOCK_SIDES = (45.0, 130.0)
 # Shorter than an episode's drive from any start, so that nobody finishes without turning.
@@ -81,10 +81,30 @@ def is_built_in(map_name: str) -> bool:
 def load_map(settings: MapSettings) -> RoadMap:
     if is_built_in(settings.map):
         name, _, seed = settings.map.partition(":")
-        return BUILT_IN_MAPS[name](np.random.default_rng(int(seed or 0)), settings.road_width)
+        roads = BUILT_IN_MAPS[name](np.random.default_rng(int(seed or 0)), settings.road_width)
+        return RoadMap(roads.segments * settings.map_scale, roads.widths)
     path = Path(settings.map).expanduser()
     if not path.exists():
         raise UserError(
             f"map {path} is no file and no built-in map{suggestion(path.name, BUILT_IN_MAPS)}"
         )
     return read_road_file(path, settings)
+
+
+def task_defaults(settings: DrivingSettings) -> dict[str, float]:
+    """Built-in maps are drawn to the car's scale, and the task's distances to the road's."""
+    defaults, width = {"road_width": MapSettings.road_width * settings.scale}, settings.road_width
+    if is_built_in(settings.map):
+        defaults["map_scale"] = settings.scale
+    else:
+        roads = load_map(settings)
+        width = round(roads.width, 3)
+        # A short lap has no junctions to keep clear of, and too few starts in its middle.
+        defaults |= {"start_span": 1.0} if roads.is_route and roads.scale < 1 else {}
+    share = width / MapSettings.road_width
+    return defaults | {
+        "reward_decay": TaskSettings.reward_decay / share,
+        "reward_distance": TaskSettings.reward_distance * share,
+        "off_road_distance": TaskSettings.off_road_distance * share,
+        "stall_speed": TaskSettings.stall_speed * settings.scale,
+    }

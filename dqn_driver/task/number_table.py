@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dqn_driver.errors import UserError
+from dqn_driver.core.errors import UserError
 
 MAX_LINE_LENGTH = 2000
 # A spreadsheet's error cell, such as #N/A, is damage and not a comment.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
-from dqn_driver.config.task import TaskSettings
 from dqn_driver.task.pose import Pose
+from dqn_driver.task.settings import TaskSettings
 
 if TYPE_CHECKING:  # nodes that only pass outcomes on need not load Shapely
     from dqn_driver.task.roads import RoadMap

@@ -1,15 +1,18 @@
 """Road files: one segment a row, as the AirSim cookbook's, or points along a centre line."""
 
 import re
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from dqn_driver.config.task import MapSettings
-from dqn_driver.errors import UserError
-from dqn_driver.files import read_text
+from dqn_driver.core.errors import UserError
+from dqn_driver.core.files import read_bytes
+from dqn_driver.core.settings import values_in
 from dqn_driver.task.number_table import Table, parse_table
 from dqn_driver.task.roads import RoadMap
+from dqn_driver.task.route_files import route_table
+from dqn_driver.task.settings import MapSettings
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_SEGMENTS = 500_000
@@ -22,13 +25,23 @@ _UNIT = r"([ _]?[(\[]?(m|cm)[)\]]?)?"
 
 
 def read_road_file(path: Path, settings: MapSettings) -> RoadMap:
-    text = read_text(path, "map", MAX_FILE_BYTES)
+    data = read_bytes(path, "map", MAX_FILE_BYTES)
     try:
-        if settings.map_units == "cm":
-            _check_thousands(text)
-        return _build(parse_table(text, MAX_SEGMENTS), settings)
+        return _parse(data, MapSettings(**values_in(MapSettings, settings)))
+    except UnicodeDecodeError as error:
+        raise UserError(f"map {path} is not UTF-8 text; save it as UTF-8") from error
     except UserError as error:
         raise UserError(f"map {path}: {error}") from error
+
+
+@lru_cache(2)  # several parts of one process each ask for the map
+def _parse(data: bytes, settings: MapSettings) -> RoadMap:
+    if data.startswith(np.lib.format.MAGIC_PREFIX):
+        return _build(route_table(data, MAX_SEGMENTS), settings)
+    text = data.decode("utf-8-sig")
+    if settings.map_units == "cm":
+        _check_thousands(text)
+    return _build(parse_table(text, MAX_SEGMENTS), settings)
 
 
 def _build(table: Table, settings: MapSettings) -> RoadMap:
@@ -48,7 +61,7 @@ def _build(table: Table, settings: MapSettings) -> RoadMap:
     _check_units(lengths[kept], settings)
     if widths is None:
         return RoadMap.with_width(segments[kept], settings.road_width)
-    if widths.min() <= 0 or widths.max() * scale > WIDEST_HALF_ROAD:
+    if widths[kept].min() <= 0 or widths.max() * scale > WIDEST_HALF_ROAD:
         raise UserError(
             f"widths must be above 0 and at most {WIDEST_HALF_ROAD:g} m; check map_units"
         )

@@ -1,5 +1,6 @@
 """A map of road centre lines, in metres, in a right-handed frame with z up."""
 
+import cmath
 import math
 from collections import defaultdict
 from functools import cached_property
@@ -12,6 +13,8 @@ from dqn_driver.task.pose import Pose
 
 SHARP_TURN = math.radians(30)
 SHARPEST_TURN = math.radians(125)
+# These are for full-size roads. On one narrower than this, they shrink with it.
+FULL_SIZE_WIDTH = 4.0
 PATH_SPACING = 0.5
 SHORTEST_START_ROAD = 20.0
 LONGEST_START_ROAD = 150.0
@@ -33,9 +36,40 @@ class RoadMap:
     def with_width(cls, segments: np.ndarray, road_width: float) -> "RoadMap":
         return cls(segments, np.full((len(segments), 2), road_width / 2))
 
-    @property
+    @cached_property
     def length(self) -> float:
-        return float(shapely.length(self.tree.geometries).sum())
+        return float(self._stations[-1])
+
+    @cached_property
+    def width(self) -> float:
+        """Of a typical road."""
+        return float(np.median(self.widths.sum(axis=1)))
+
+    @cached_property
+    def scale(self) -> float:
+        return min(1.0, self.width / FULL_SIZE_WIDTH)
+
+    @cached_property
+    def is_route(self) -> bool:
+        """Whether each segment starts where the one before it ends."""
+        return bool(np.allclose(self.segments[1:, 0], self.segments[:-1, 1], rtol=0, atol=2e-3))
+
+    @cached_property
+    def headings(self) -> list[float]:
+        return np.angle(np.diff(self.segments @ [1, 1j])[:, 0]).tolist()
+
+    @cached_property
+    def _stations(self) -> np.ndarray:
+        return np.append(0, shapely.length(self.tree.geometries).cumsum())
+
+    def locate(self, x: float, y: float) -> tuple[int, float, float]:
+        """The nearest segment; metres along all segments to there; and metres to the left of it."""
+        index = int(self.tree.nearest(shapely.Point(x, y)))
+        at = (complex(x, y) - complex(*self.segments[index, 0])) / cmath.rect(
+            1, self.headings[index]
+        )
+        start, end = self._stations[index : index + 2].tolist()
+        return index, min(end, start + max(0.0, at.real)), at.imag
 
     def distance(self, x: float, y: float) -> float:
         """Metres to the nearest centre line."""
@@ -63,7 +97,7 @@ class RoadMap:
     @cached_property
     def paths(self) -> list[np.ndarray]:
         """Each road as closely spaced points, x + iy."""
-        dense = shapely.segmentize(self.roads, PATH_SPACING)
+        dense = shapely.segmentize(self.roads, PATH_SPACING * self.scale)
         return [shapely.get_coordinates(road) @ [1, 1j] for road in dense]
 
     def onward(self, path: np.ndarray) -> list[tuple[float, np.ndarray]]:
@@ -83,7 +117,9 @@ class RoadMap:
     @cached_property
     def _start_roads(self) -> list[tuple[shapely.LineString, float, float]]:
         # A junction's short links make poor starts, and a whole circuit would give too few.
-        shortest = min(SHORTEST_START_ROAD, max(road.length for road in self.roads) / 2)
+        shortest = min(
+            SHORTEST_START_ROAD * self.scale, max(road.length for road in self.roads) / 2
+        )
         pieces = []
         for road in self.roads:
             if road.length >= shortest:
@@ -91,13 +127,16 @@ class RoadMap:
                 pieces += [(road, start, end) for start, end in pairwise(cuts)]
         return pieces
 
-    def random_start(self, rng: np.random.Generator, span: float) -> Pose:
-        """A pose in the middle `span` of a random road, facing either way."""
+    def random_start(self, rng: np.random.Generator, span: float, facing: str = "either") -> Pose:
+        """A pose in the middle `span` of a random road."""
         road, start, end = self._start_roads[rng.integers(len(self._start_roads))]
         along = start + (end - start) * (0.5 + span * rng.uniform(-0.5, 0.5))
-        stations = np.clip([along, along - 0.5, along + 0.5], 0, road.length)
+        stations = np.clip(along + np.array([0, -0.5, 0.5]) * self.scale, 0, road.length)
         here, behind, ahead = shapely.get_coordinates(
             shapely.line_interpolate_point(road, stations)
         )
         dx, dy = (ahead - behind) * rng.choice([-1, 1])
-        return Pose(float(here[0]), float(here[1]), math.atan2(dy, dx))
+        x, y, yaw = float(here[0]), float(here[1]), math.atan2(dy, dx)
+        if facing == "forwards" and math.cos(yaw - self.headings[self.locate(x, y)[0]]) < 0:
+            yaw = math.atan2(-dy, -dx)
+        return Pose(x, y, yaw)

@@ -5,8 +5,8 @@ import math
 import numpy as np
 import shapely
 
-from dqn_driver.config.task import ChassisSettings
-from dqn_driver.task.controls import clamp
+from dqn_driver.task.actions import clamp
+from dqn_driver.task.cars import CarSettings
 from dqn_driver.task.pose import Pose
 from dqn_driver.task.roads import RoadMap
 
@@ -18,8 +18,8 @@ SHORTEST_LOOKAHEAD = 4.0
 
 
 class ScriptedDriver:
-    def __init__(self, roads: RoadMap, chassis: ChassisSettings, rng: np.random.Generator) -> None:
-        self._chassis = chassis
+    def __init__(self, roads: RoadMap, car: CarSettings, rng: np.random.Generator) -> None:
+        self._car = car
         self._rng = rng
         self._roads = roads
         self._tree = shapely.STRtree(roads.roads)
@@ -34,7 +34,7 @@ class ScriptedDriver:
     def steer(self, pose: Pose, speed: float) -> float:
         heading = np.exp(1j * pose.yaw)
         position = complex(pose.x, pose.y) + heading * speed * REACTION_SECONDS
-        lookahead = max(SHORTEST_LOOKAHEAD, speed * LOOKAHEAD_SECONDS)
+        lookahead = max(SHORTEST_LOOKAHEAD * self._car.scale, speed * LOOKAHEAD_SECONDS)
         while np.abs(np.diff(self._route[:4000])).sum() < 4 * lookahead and self._extend_route():
             pass
         travelled = np.abs(np.diff(self._route[:4000], prepend=self._route[0])).cumsum()
@@ -44,8 +44,8 @@ class ScriptedDriver:
         target = (self._route[aim] - position) / heading
         self._route = self._route[here:]
         curvature = 2 * target.imag / max(abs(target) ** 2, 1e-6)
-        angle = math.atan(curvature * self._chassis.wheelbase)
-        return clamp(-GAIN * angle / self._chassis.steering_limit, -1.0, 1.0)
+        angle = math.atan(curvature * self._car.wheelbase)
+        return clamp(-GAIN * angle / self._car.steering_limit, -1.0, 1.0)
 
     def _extend_route(self) -> bool:
         onward = self._roads.onward(self._route)

@@ -9,15 +9,15 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from typing import Protocol
 
-from dqn_driver.config import Config
-from dqn_driver.errors import UserError
-from dqn_driver.sim.simulator import Split
+from dqn_driver.core.errors import UserError
+from dqn_driver.task.gate import Phase
 from dqn_driver.task.maps import load_map
+from dqn_driver.task.odometry import FURTHEST, Fix, Track
 from dqn_driver.task.pose import Pose
 from dqn_driver.task.referee import Ending, Outcome, Referee
 from dqn_driver.vehicles.airsim.rpc import RpcClient, RpcError
-from dqn_driver.vehicles.gate import Phase
-from dqn_driver.vehicles.track import FURTHEST, Fix, Track
+from dqn_driver.vehicles.airsim.settings import AirSimSettings
+from dqn_driver.vehicles.world import Split
 
 SILENCE_SECONDS = 2.0
 SETTLE_SECONDS = 4.0
@@ -46,16 +46,16 @@ class Outage(Exception):
 
 
 class AirSimEpisodes:
-    def __init__(self, config: Config, bridge: Bridge) -> None:
-        self._config, self._bridge = config, bridge
-        self.roads = load_map(config)
-        self._referee = Referee(config, self.roads)
-        self._rpc = RpcClient(config)
+    def __init__(self, settings: AirSimSettings, bridge: Bridge) -> None:
+        self._settings, self._bridge = settings, bridge
+        self.roads = load_map(settings)
+        self._referee = Referee(settings, self.roads)
+        self._rpc = RpcClient(settings)
         self._has_rpc: bool | None = None
         self._track = Track()
         self._frames: deque[tuple[int, int]] = deque(maxlen=100)
-        self._heard = {config.odom_topic: -math.inf, config.image_topic: -math.inf}
-        self._episode = config.first_episode
+        self._heard = {settings.odom_topic: -math.inf, settings.image_topic: -math.inf}
+        self._episode = settings.first_episode
         self._spawn: Pose | None = None
         self._rest_z = 0.0
         self._misfits: deque[bool] = deque(maxlen=10)
@@ -63,10 +63,10 @@ class AirSimEpisodes:
 
     def on_odometry(self, fix: Fix) -> None:
         if self._track.add(fix):
-            self._heard[self._config.odom_topic] = time.monotonic()
+            self._heard[self._settings.odom_topic] = time.monotonic()
 
     def on_frame(self, stamp: int, position: int) -> None:
-        self._heard[self._config.image_topic] = time.monotonic()
+        self._heard[self._settings.image_topic] = time.monotonic()
         self._frames.append((stamp, position))
 
     def run(self) -> Iterator[None]:
@@ -119,21 +119,23 @@ class AirSimEpisodes:
     def _place(self, episode: int) -> Waiting:
         if self._has_rpc:
             self._rpc.reset()
-        elif not (yield from self._until(self._bridge.reset(), self._config.rpc_timeout)):
-            raise Outage(f"{self._config.reset_service} does not answer")
+        elif not (yield from self._until(self._bridge.reset(), self._settings.rpc_timeout)):
+            raise Outage(f"{self._settings.reset_service} does not answer")
         if self._spawn is None:
             yield from self._learn_spawn()
         target = self._spawn or self._fix.pose
         if self._has_rpc:
-            rng = Split.TRAINING.rng(self._config.seed, episode)
-            target = self.roads.random_start(rng, self._config.start_span)
+            rng = Split.TRAINING.rng(self._settings.seed, episode)
+            target = self.roads.random_start(
+                rng, self._settings.start_span, self._settings.start_facing
+            )
             self._rpc.teleport(target, self._rest_z - DROP_METRES)
         if (yield from self._settle(lambda: _is_near(self._fix.pose, target), 0.2)):
             return True
         if self._has_rpc and not _is_near(self._fix.pose, truth := self._rpc.pose()[0]):
             raise UserError(
                 f"RPC puts the car at ({truth.x:.1f}, {truth.y:.1f}), and "
-                f"{self._config.odom_topic} "
+                f"{self._settings.odom_topic} "
                 f"at ({self._fix.pose.x:.1f}, {self._fix.pose.y:.1f}); check odom_axes, and that "
                 "rpc_host is the simulator that the bridge talks to"
             )
@@ -146,7 +148,7 @@ class AirSimEpisodes:
         self._spawn = spawn = self._fix.pose
         if self._has_rpc:
             self._rest_z = self._rpc.pose()[1]
-        elif (distance := self.roads.distance(spawn.x, spawn.y)) > self._config.off_road_distance:
+        elif (distance := self.roads.distance(spawn.x, spawn.y)) > self._settings.off_road_distance:
             raise self._misfit(f"the car spawns {distance:.1f} m from the nearest road")
 
     def _settle(self, in_place: Callable[[], bool], seconds: float) -> Waiting:
@@ -164,7 +166,7 @@ class AirSimEpisodes:
 
     def _roll(self, calm: int) -> Waiting:
         self._bridge.announce(Phase.ROLL)
-        rolling = min(self._config.roll_speed, self._config.target_speed / 2)
+        rolling = min(self._settings.roll_speed, self._settings.target_speed / 2)
         moved = yield from self._until(lambda: self._fix.speed >= rolling, ROLL_SECONDS)
         if self._last_collision() != calm:
             self._note_fit(False)
@@ -172,7 +174,7 @@ class AirSimEpisodes:
         self._dead_rolls = 0 if moved else self._dead_rolls + 1
         if self._dead_rolls >= DEAD_ROLLS_ALLOWED:
             raise UserError(
-                f"the car does not move under throttle on {self._config.command_topic}: it is "
+                f"the car does not move under throttle on {self._settings.command_topic}: it is "
                 "disarmed, stuck, or the bridge has no API control; try `dqn-driver doctor --move`"
             )
         return moved

@@ -8,10 +8,10 @@ from typing import Any
 
 import msgpack
 
-from dqn_driver.config.run import AirSimSettings
-from dqn_driver.errors import UserError
+from dqn_driver.core.errors import UserError
 from dqn_driver.task.pose import Pose
 from dqn_driver.vehicles.airsim.axes import to_map, to_ned, yaw_of
+from dqn_driver.vehicles.airsim.settings import AirSimSettings
 from dqn_driver.vehicles.airsim.structs import COLLISION, POSE, from_wire, pose_struct, to_wire
 
 REQUEST, REPLY = 0, 1

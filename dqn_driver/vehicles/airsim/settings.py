@@ -1,33 +1,16 @@
-"""What the running simulator says of its own settings."""
+"""The settings of AirSim."""
 
-import json
-from typing import Any
-
-from dqn_driver.config.fields import parse_values
-from dqn_driver.config.run import AirSimSettings
-from dqn_driver.config.task import MapSettings
-from dqn_driver.errors import UserError
-from dqn_driver.vehicles.airsim.rpc import RpcClient, RpcError
-
-STAND_IN_MAP = "DqnDriverStandInMap"
+from dqn_driver.core.settings import setting
+from dqn_driver.vehicles.vehicle import VehicleSettings
 
 
-def simulator_settings(settings: AirSimSettings) -> dict[str, Any]:
-    """The simulator's settings.json; empty if it cannot be had."""
-    client = RpcClient(settings)
-    try:
-        return dict(json.loads(client.call("getSettingsString")))
-    except (RpcError, ValueError, TypeError):
-        return {}
-    finally:
-        client.close()
+class AirSimSettings(VehicleSettings):
+    """AirSim"""
 
-
-def stand_in_map(settings: AirSimSettings) -> dict[str, Any]:
-    """The map settings, for a user who gave none. Only the stand-in knows its own roads."""
-    if known := simulator_settings(settings).get(STAND_IN_MAP):
-        return parse_values(MapSettings, known)
-    raise UserError(
-        "the reward needs this world's roads: add map:=FILE, or make one by driving a lap "
-        "during `dqn-driver roads --record FILE`"
-    )
+    airsim_vehicle: str = setting("", "Which car, if the bridge has several.")
+    airsim_camera: str = setting("", "Which camera, if the car has several.")
+    reset_service: str = setting("/airsim_node/reset", "The bridge's reset service.")
+    rpc_host: str = setting("127.0.0.1", "The simulator's address, for teleports and collisions.")
+    rpc_port: int = setting(41451, "Its RPC port.", 1, 65535)
+    rpc_timeout: float = setting(3.0, "Seconds allowed for each call.", 0.05, 600)
+    roll_speed: float = setting(1.0, "Speed reached before an episode is recorded, in m/s.", 0, 60)

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgpack
 
-from dqn_driver.task.controls import Controls
+from dqn_driver.task.actions import Controls
 from dqn_driver.vehicles.airsim.axes import to_ned
 from dqn_driver.vehicles.airsim.forks import Fork
 from dqn_driver.vehicles.airsim.rpc import MAX_MESSAGE_BYTES, REPLY, pose_from

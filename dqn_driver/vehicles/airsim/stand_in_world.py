@@ -3,16 +3,15 @@
 import cmath
 import threading
 import time
-from dataclasses import replace
 
 import numpy as np
 
-from dqn_driver.config import Config
-from dqn_driver.sim.car import Car
-from dqn_driver.sim.simulator import Simulator
-from dqn_driver.task.controls import Controls
+from dqn_driver.task.actions import Controls
 from dqn_driver.task.pose import Pose
 from dqn_driver.vehicles.airsim.forks import Fork
+from dqn_driver.vehicles.sim.car import Car
+from dqn_driver.vehicles.sim.simulator import Simulator
+from dqn_driver.vehicles.sim.vehicle import SimulatorSettings
 
 GRAVITY = 9.8
 GAME_FRAME_SECONDS = 1 / 60
@@ -21,14 +20,14 @@ EDGE_METRES = 60.0
 
 
 class StandInWorld:
-    def __init__(self, config: Config, fork: Fork) -> None:
+    def __init__(self, settings: SimulatorSettings, fork: Fork) -> None:
         self.lock = threading.RLock()
         self.api_control = False
         self.paused = False
         # The origin of z differs by fork, so a client cannot assume that the road is at 0.
         self.rest_z = 0.25 if fork.axes == "ros" else -0.65
-        self._config = replace(config, sim_delay=0.0)
-        self._simulator = Simulator(self._config)
+        self._settings = settings.but(sim_delay=0.0)
+        self._simulator = Simulator(self._settings)
         self._rng = np.random.default_rng()
         starts = [
             self._simulator.roads.random_start(np.random.default_rng(i), 0.4) for i in range(50)
@@ -46,7 +45,7 @@ class StandInWorld:
     def reset(self) -> None:
         """Also draws new light and colours, which the real one does not."""
         self._simulator.reset(self._rng)
-        self.car = Car(self._config, self._spawn)
+        self.car = Car(self._settings, self._spawn)
         self.z, self._falling = self.rest_z, 0.0
         self.has_collided, self.collision_stamp, self.collision_with = False, 0, ""
 
@@ -79,7 +78,7 @@ class StandInWorld:
             if self.z >= self.rest_z and has_floor:
                 self.z, self._falling = self.rest_z, 0.0
                 self._collide("Ground")
-        elif self.z > self.rest_z + 0.1 or self._simulator.scenery.hits(self.car.pose):
+        elif self.z > self.rest_z + 0.1 or self._simulator.hits(self.car.pose):
             self.car.pose, self.car.speed = before, 0.0
             self._collide("Obstacle")
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from dqn_driver.config.run import VEHICLE_TOPICS
-from dqn_driver.errors import UserError
+from dqn_driver.core.errors import UserError
+from dqn_driver.core.run_settings import VEHICLE_TOPICS
 from dqn_driver.vehicles.airsim.forks import AXES_BY_TOPIC
 
 START_THE_BRIDGE = (

@@ -1,0 +1,1 @@
+"""Replay memory, networks, and the learners that `algorithms.py` names."""

@@ -1,0 +1,1 @@
+"""Learners with tiles, radial features or trees."""

@@ -1,0 +1,42 @@
+"""Wasserstein DQN with a mean and a sigma for each action."""
+
+import math
+
+import numpy as np
+from torch import Tensor, nn
+
+from dqn_driver.agents.deep.dqn import DQN
+from dqn_driver.agents.deep.wasserstein import next_action_weights
+from dqn_driver.agents.settings import LearnerSettings
+from dqn_driver.policy.beliefs import LOG_SIGMA_RANGE, belief_in
+
+
+class GaussianDQN(DQN):
+    @staticmethod
+    def set_prior(settings: LearnerSettings, head: nn.Linear) -> None:
+        """The moments of a uniform distribution from `q_min` to `q_max`."""
+        low, high = settings.q_min, settings.q_max
+        mean, log_sigma = head.bias.view(2, -1)
+        mean.fill_((low + high) / 2)
+        log_sigma.fill_(math.log((high - low) / math.sqrt(12)))
+
+    def next_values(
+        self, target: np.ndarray, chooser: np.ndarray, allowed: np.ndarray | None
+    ) -> np.ndarray:
+        weights = next_action_weights(self.settings, belief_in("gaussian", chooser), allowed)
+        belief = belief_in("gaussian", target)
+        return (np.stack([belief.mean, belief.sigma], axis=1) * weights).sum(axis=-1)
+
+    def targets_for(
+        self, returns: np.ndarray, discounts: np.ndarray, next_values: np.ndarray
+    ) -> np.ndarray:
+        """A reward moves the mean, and leaves sigma alone."""
+        return returns[:, None] * (1, 0) + discounts[:, None] * next_values
+
+    def value_loss(self, taken: Tensor, targets: Tensor, slots: Tensor) -> Tensor:
+        sigma = taken[:, 1].clamp(*LOG_SIGMA_RANGE).exp()
+        in_mean, in_sigma = self.error(taken[:, 0], targets[:, 0]), self.error(sigma, targets[:, 1])
+        return (in_mean + self.settings.sigma_weight * in_sigma).mean()
+
+    def values_in(self, rows: Tensor) -> Tensor:
+        return rows[:, :1]

@@ -1,1 +1,0 @@
-"""Reading and writing rosbag2 storage as raw messages, with no ROS."""

@@ -1,0 +1,1 @@
+"""Settings, stored formats and errors."""

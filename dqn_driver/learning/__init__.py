@@ -1,1 +1,0 @@
-"""Replay memory, learners and the training loop."""

@@ -1,1 +1,0 @@
-"""Thin ROS 2 nodes, and everything else that imports ROS."""

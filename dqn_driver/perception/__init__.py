@@ -1,1 +1,0 @@
-"""From camera images to the network's input."""

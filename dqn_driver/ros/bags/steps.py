@@ -1,0 +1,96 @@
+"""Steps to learn from, out of this package's own bags or anyone's."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from dqn_driver.agents.steps import layout_of, open_steps, step_dtype, step_record, steps_in
+from dqn_driver.core.errors import UserError
+from dqn_driver.policy.preprocess import shrink
+from dqn_driver.ros import topics
+from dqn_driver.ros.bags.frames import BagFrame, BagFrames
+from dqn_driver.ros.bags.reader import Bag, bag_paths
+from dqn_driver.task.actions import ActionTable
+from dqn_driver.task.decision import Decision
+from dqn_driver.task.maps import load_map
+from dqn_driver.task.pose import was_moved
+from dqn_driver.task.referee import Ending, Outcome, Referee
+from dqn_driver.training.config import Config
+
+BATCH = 50
+
+
+def recorded_steps(config: Config) -> Iterator[tuple[str, np.ndarray]]:
+    """Batches of steps, each with the name of its source."""
+    for number, path in enumerate(bag_paths(config.bag)):
+        for source, steps in steps_of(BagFrames(Bag(path), config), config):
+            yield f"bag {number} {source}", steps
+
+
+def steps_of(frames: BagFrames, config: Config) -> Iterator[tuple[str, np.ndarray]]:
+    dtype, ours = step_dtype(config), frames.bag.own(topics.TRANSITIONS)
+    actions = len(ActionTable(config))
+    if ours and _fits(frames, ours, config):
+        for _, _, message in frames.messages([ours]):
+            origin, columns = open_steps(message.data.tobytes())
+            yield origin.source, steps_in(columns, dtype, actions)
+        return
+    rebuilt = _rebuild(frames, config)
+    while batch := list(islice(rebuilt, BATCH)):
+        yield "", np.array(batch, dtype)
+
+
+def _fits(frames: BagFrames, topic: str, config: Config) -> bool:
+    """Whether the transitions were made for this preprocessing; if not, the camera is used."""
+    try:
+        origin, columns = open_steps(next(frames.messages([topic]))[2].data.tobytes())
+        steps_in(columns, step_dtype(config), len(ActionTable(config)))
+    except UserError:
+        return False
+    return origin.layout.items() <= layout_of(config).items()
+
+
+def _rebuild(frames: BagFrames, config: Config) -> Iterator[tuple[object, ...]]:
+    if not (commands := frames.command_topic()):
+        raise frames.bag.lacks(
+            "command topic (CarControls, AckermannDriveStamped, Twist or TwistStamped)"
+        )
+    if config.speed_input or config.sprint_speed:
+        raise UserError(
+            "only this package's own transitions can teach a policy that chooses its speed"
+        )
+    actions, referee = ActionTable(config), Referee(config, load_map(config))
+    history = np.zeros(config.command_history, np.float32)
+    episode, step, previous = 0, 0, None
+    for frame in frames.as_sampled(commands, None if config.imitate else frames.odom_topic()):
+        command, fix = frame.command, frame.fix
+        # Standing and reversing are not among the actions, so they teach nothing.
+        if command is None or command.speed <= 0 or not (fix or config.imitate):
+            previous = None
+            continue
+        if previous and frame.position and not _jumped(previous, frame):
+            step += 1
+        else:
+            episode, step, history = episode + 1, 0, np.zeros_like(history)
+        # No time is given: a recorded drive has no time limit, and its driver may well stop.
+        outcome = (
+            referee.judge(episode, step, 0.0, fix.pose, fix.speed, False)
+            if fix
+            else Outcome(episode, step)
+        )
+        action = actions.nearest(command.controls.steering)
+        decision = Decision(
+            actions.steering[action], 0, 0, 0, action, False, 0, np.empty(0), history
+        )
+        if not (outcome.ending and step == 0):
+            yield step_record(outcome, decision, shrink(config, frame.image, frame.order))
+        history = np.append(np.float32(decision.steering), history)[: len(history)]
+        previous = frame if outcome.ending == Ending.NONE else None
+
+
+def _jumped(before: BagFrame, after: BagFrame) -> bool:
+    if not (before.fix and after.fix):
+        return False
+    speed, seconds = max(before.fix.speed, after.fix.speed), (after.stamp - before.stamp) / 1e9
+    return was_moved(before.fix.pose, after.fix.pose, speed * seconds)

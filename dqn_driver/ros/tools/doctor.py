@@ -1,0 +1,175 @@
+"""The checks of `dqn-driver doctor`. Each returns what it found, or raises with the remedy."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from nav_msgs.msg import Odometry
+
+from dqn_driver.core.errors import UserError
+from dqn_driver.policy.preprocess import shrink
+from dqn_driver.ros import topics
+from dqn_driver.ros.commands import CommandWriter, interface
+from dqn_driver.ros.images import ImageInput, MalformedImage, decode
+from dqn_driver.ros.launching.process import StopSignal
+from dqn_driver.ros.messages import fix_from, stamp_of
+from dqn_driver.ros.tool_node import ToolNode
+from dqn_driver.task.actions import STOP, Command, Controls
+from dqn_driver.task.maps import load_map
+from dqn_driver.task.odometry import Fix
+from dqn_driver.training.config import vehicle_of
+from dqn_driver.training.request import Request
+
+LISTEN_SECONDS = 2.0
+SLOWEST_RATE = 4.5
+NUDGE = Command(Controls(0.0, 0.5, 0.0), 0.4)
+MOVING = 0.2
+
+
+class Doctor:
+    def __init__(self, node: ToolNode, request: Request) -> None:
+        self._node, self._request, self._given = node, request, request.values()
+        self._config = request.config()
+        self._wired = False
+        self._images: list[Any] = []
+        self._fixes: list[Fix] = []
+
+    def checks(self, move: bool) -> Iterator[tuple[str, Callable[[], str]]]:
+        yield "topics", self._wiring
+        vehicle = vehicle_of(self._config)
+        if self._wired:
+            yield "frame rate", self._frame_rate
+            if self._images:
+                yield "encoding", self._encoding
+            if vehicle.needs_speed or move or "odom_topic" in self._given:
+                yield "odometry", self._odometry
+            yield "commands", self._commands
+        yield from vehicle.checkups().items()
+        if self._fixes and (not vehicle.is_real or "map" in self._given):
+            yield "map", self._map
+        if self._fixes and move:
+            yield "motion", self._motion
+
+    def _wiring(self) -> str:
+        node, look = self._node, lambda: contextlib.nullcontext(self._node)
+        self._request.given |= vehicle_of(self._config).probe(self._given, look)
+        config = self._config = self._request.config()
+        camera = ImageInput(node, config.image_topic, self._images.append)
+        node.spin_until(lambda: node.count_publishers(camera.topic), config.connect_seconds)
+        camera.follow()
+        node.create_subscription(
+            Odometry,
+            config.odom_topic,
+            lambda m: self._fixes.append(fix_from(m, config.odom_axes)),
+            topics.best_effort(1),
+        )
+        node.spin_until(lambda: self._images, LISTEN_SECONDS)
+        node.spin_for(LISTEN_SECONDS)
+        self._wired = True
+        return (
+            f"{config.image_topic}, {config.odom_topic} ({config.odom_axes} axes), "
+            f"{config.command_topic}"
+        )
+
+    def _frame_rate(self) -> str:
+        if not self._images:
+            raise UserError(topics.silence_advice(self._node, self._config.image_topic))
+        rate = (len({stamp_of(message) for message in self._images}) - 1) / LISTEN_SECONDS
+        if rate < SLOWEST_RATE:
+            raise UserError(
+                f"{rate:.1f} new stamps a second is too few; lower the resolution or the "
+                "graphics quality, and drop other cameras"
+            )
+        return f"{rate:.1f} images a second"
+
+    def _encoding(self) -> str:
+        config, broken = self._config, []
+        for message in self._images:
+            try:
+                image, order = decode(message, config.colour_order)
+                shrink(config, image, order)
+            except MalformedImage as error:
+                broken.append(error)
+        if len(broken) > len(self._images) / 2:
+            raise UserError(f"most images are broken ({broken[0]}); check the camera's settings")
+        if config.colour_order == "auto" and (
+            truth := vehicle_of(config).true_colour_order()
+        ) not in ("", order):
+            raise UserError(
+                f"labelled {order}, but this fork writes {truth}; leave the bridge's "
+                f"is_vulkan at its default, or add colour_order:={truth}"
+            )
+        return (
+            f"{image.shape[1]}x{image.shape[0]} {order}, {len(broken)} of {len(self._images)} "
+            "broken"
+        )
+
+    def _odometry(self) -> str:
+        if len({fix.stamp for fix in self._fixes}) < 2:
+            raise UserError(topics.silence_advice(self._node, self._config.odom_topic))
+        return f"the car is at ({self._fixes[-1].pose.x:.1f}, {self._fixes[-1].pose.y:.1f})"
+
+    def _commands(self) -> str:
+        topic, wanted = (
+            self._node.resolve_topic_name(self._config.command_topic),
+            vehicle_of(self._config).command.type_name,
+        )
+        interface(wanted)
+        listeners = self._node.get_subscriptions_info_by_topic(topic)
+        if not listeners:
+            raise UserError(
+                f"nothing listens on {topic}; name the vehicle's input with command_topic:="
+            )
+        if listeners[0].topic_type != wanted:
+            raise UserError(
+                f"{topic} takes {listeners[0].topic_type}, not {wanted}; change vehicle:="
+            )
+        if any(info.qos_profile.durability == topics.latched().durability for info in listeners):
+            raise UserError(
+                f"the listener on {topic} wants latched commands; make its QoS volatile"
+            )
+        if self._node.count_publishers(topic):
+            raise UserError(
+                f"something else publishes on {topic}; stop it, or put a multiplexer between"
+            )
+        return f"{wanted}, {listeners[0].qos_profile.reliability.name.lower()}"
+
+    def _map(self) -> str:
+        if "map" not in self._given:
+            self._request.suggest(vehicle_of(self._config).own_map())
+        config = self._request.config()
+        pose = self._fixes[-1].pose
+        distance = load_map(config).distance(pose.x, pose.y)
+        if distance > config.off_road_distance:
+            raise UserError(
+                f"the car is {distance:.1f} m from the map's nearest road; if it stands on "
+                "one, check map_units, map_offset and map_axes"
+            )
+        return f"the car is {distance:.1f} m from a centre line"
+
+    def _motion(self) -> str:
+        node, config, stop = self._node, self._config, StopSignal()
+        write = CommandWriter(vehicle_of(config).command(config))
+        publisher = node.create_publisher(write.type, config.command_topic, 1)
+
+        def send(command: Command, seconds: float, done: Callable[[], object]) -> bool:
+            deadline = time.monotonic() + seconds
+            while time.monotonic() < deadline and not done():
+                publisher.publish(write(command, node.get_clock().now().nanoseconds))
+                node.spin_for(0.05)
+            return bool(done())
+
+        try:
+            if not send(STOP, 5, lambda: self._fixes[-1].speed < MOVING / 2):
+                raise UserError(
+                    "the car is moving, and does not answer the brake; check API control"
+                )
+            moved = send(NUDGE, 3, lambda: self._fixes[-1].speed > MOVING or stop.received)
+        finally:
+            send(STOP, 0.5, lambda: False)
+        if not moved or stop.received:
+            raise UserError(
+                "the car did not move; check that it is free, and that API control is on"
+            )
+        return "the car moved under throttle, and is braked again"

@@ -1,0 +1,80 @@
+"""The Reward interface: what a step earned, and optionally expert labels for every action."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dqn_driver.core.parts import Part
+from dqn_driver.task.actions import Action
+from dqn_driver.task.evaluation import SKILL, ReturnScore, Score, Threshold
+from dqn_driver.task.referee import Ending, Outcome
+from dqn_driver.task.settings import DrivingSettings, GuideSettings, RewardSettings
+
+# With no guide, a command is answered several steps later, so the learner must look further.
+UNGUIDED = {
+    "task_weight": 1.0, "gamma": 0.9, "n_steps": 4, "learning_rate": 7e-4, "weight_decay": 0.1,
+    "target_update_interval": 50, "epsilon_steps": 1000, "prefill_steps": 200,
+}  # fmt: skip
+# At full lock the guide's arc turns this far at most, in radians.
+GUIDE_TURN = 0.97
+
+
+class Rewards(NamedTuple):
+    """The learner's own. No reported figure uses them."""
+
+    arrival: np.ndarray  # for reaching each step
+    action: np.ndarray  # for the action taken there
+    labels: np.ndarray  # how much more each action of the table would have earned
+
+
+class Reward(Part):
+    """The vehicle's own, as a Gymnasium environment gives it."""
+
+    settings: DrivingSettings
+    owns: tuple[type | str, ...] = (RewardSettings, "skill_return")
+    score: type[Score] = ReturnScore
+    skill: Threshold | None = None
+
+    def earned(self, outcome: Outcome, action: Action, car: str = "") -> float:
+        """For arriving at `outcome`, where `action` is taken. Each car's come in order."""
+        return outcome.reward
+
+    def labels(self, steps: np.ndarray) -> np.ndarray:
+        """What each step's own action is worth at once, and then each action of the table."""
+        return np.zeros((len(steps), 2))
+
+    def shaped(self, steps: np.ndarray) -> Rewards:
+        settings, crashed = self.settings, steps["ending"] > Ending.TIME_LIMIT
+        arrival = settings.task_weight * steps["reward"] - settings.crash_penalty * crashed
+        limit = settings.reward_clip or math.inf
+        labels = self.labels(steps).clip(-limit, limit)
+        return Rewards(arrival.clip(-limit, limit), labels[:, 0], labels[:, 1:] - labels[:, :1])
+
+
+class CentreLine(Reward):
+    """The referee's reward for keeping to the middle of the road, with the guide's labels."""
+
+    owns = (RewardSettings, GuideSettings, "skill_completion skill_reward")
+    score = Score
+    skill: Threshold | None = SKILL
+
+    def defaults(self) -> dict[str, Any]:
+        settings = self.settings
+        yaw_rate = settings.target_speed * math.tan(settings.steering_limit) / settings.wheelbase
+        seconds = round(min(GuideSettings.guide_seconds, GUIDE_TURN / yaw_rate), 2)
+        radius = GuideSettings.guide_radius * settings.scale
+        guided = {"guide_seconds": max(0.01, seconds), "guide_radius": radius}
+        return guided if settings.guide_weight else UNGUIDED
+
+    def labels(self, steps: np.ndarray) -> np.ndarray:
+        return self._guide(steps) if self.settings.guide_weight else super().labels(steps)
+
+    @cached_property
+    def _guide(self) -> Callable[[np.ndarray], np.ndarray]:
+        from dqn_driver.task.guide import Guide  # a car need not load Shapely
+        from dqn_driver.task.maps import load_map
+
+        return Guide(self.settings, load_map(self.settings))

@@ -1,0 +1,75 @@
+"""The settings of the driving task."""
+
+from functools import partial
+
+from dqn_driver.core.settings import Settings, setting
+from dqn_driver.task.actions import ActionSettings
+from dqn_driver.task.cars import CarSettings
+
+
+class MapSettings(Settings):
+    """Map"""
+
+    map: str = setting(
+        "neighborhood",
+        "A road file or `.npy` route; or neighborhood, narrow, circuit or mixed, with any `:SEED`.",
+    )
+    map_format: str = setting(
+        "auto", "A road file's layout.", choices=("auto", "segments", "centre_line")
+    )
+    map_units: str = setting("m", "A road file's units.", choices=("m", "cm"))
+    map_offset: tuple[float, ...] = setting(
+        (0.0, 0.0), "Subtracted from the file's x and y, in its units.", -1e9, 1e9
+    )
+    map_scale: float = setting(1.0, "Enlarges the map, and a road file's widths.", 1e-3, 1e3)
+    map_axes: str = setting(
+        "auto",
+        "Whether y is right of x (ned: segments) or left (ros: centre lines).",
+        choices=("auto", "ned", "ros"),
+    )
+    road_width: float = setting(8.0, "Width of roads whose map gives none, in metres.", 0.2, 50)
+
+
+class TaskSettings(Settings):
+    """Task"""
+
+    reward: str = setting(
+        "", "Your own reward: FILE.py with a `reward_function`, or module:function."
+    )
+    reward_decay: float = setting(1.3, "Reward is exp(-reward_decay * metres off centre).", 0, 100)
+    reward_distance: float = setting(1.5, "Metres off centre beyond which reward is 0.", 0.01, 100)
+    off_road_distance: float = setting(3.5, "Metres off centre that end an episode.", 0.01, 100)
+    stall_speed: float = setting(1.0, "Speed under which an episode ends, in m/s.", 0, 60)
+    stall_grace: float = setting(2.0, "Seconds before the stall rule applies.", 0, 600)
+    episode_seconds: float = setting(30.0, "Seconds after which an episode is cut off.", 0.1, 3600)
+    start_span: float = setting(0.4, "Middle share of a road in which episodes start.", 0, 1)
+    start_facing: str = setting(
+        "either", "Which way episodes start along a road.", choices=("either", "forwards")
+    )
+
+
+class RewardSettings(Settings):
+    """The learner's reward"""
+
+    task_weight: float = setting(0.0, "Weight of the task's reward; 1 with no guide.", 0, 1000)
+    crash_penalty: float = setting(2.0, "Subtracted at any ending but the time limit.", 0, 1000)
+    reward_clip: float = setting(0.0, "If not 0, rewards are clipped to this, either way.", 0, 1e9)
+
+
+_guide = partial(setting, needs="guide_weight")
+
+
+class GuideSettings(Settings):
+    """The guide (a planner's reward)"""
+
+    guide_weight: float = setting(1.0, "Weight of aiming at the driving line.", 0, 1000)
+    guide_seconds: float = _guide(0.79, "How far ahead that aim is taken.", 0.01, 10)
+    guide_radius: float = _guide(6.0, "Radius of the driving line's corners, in metres.", 0, 1000)
+    smoothness: float = _guide(1.0, "Cost of steering, and of changing it.", 0, 100)
+    progress_weight: float = _guide(0.5, "Reward for `sprint_speed` on a clear road.", 0, 1000)
+
+
+class DrivingSettings(
+    GuideSettings, RewardSettings, TaskSettings, MapSettings, CarSettings, ActionSettings
+):
+    pass

@@ -1,0 +1,72 @@
+"""The checkpoint: one file, replaced atomically, with all that a resume needs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from dqn_driver.core.errors import UserError
+from dqn_driver.core.files import replacing
+from dqn_driver.core.formats import Arrays, Format
+from dqn_driver.policy.migrations import lstm_from_v1, rename_lstm
+
+
+def _from_v1(_: dict[str, Any], arrays: Arrays) -> None:
+    """It had other names for two of the replay's columns, and an LSTM of its own making."""
+    for old, new in {
+        "replay/surprise": "replay/priority",
+        "replay/alternatives": "replay/labels",
+    }.items():
+        arrays.update({new: arrays.pop(old)} if old in arrays else {})
+    if not (holders := [n.removesuffix("gates.bias") for n in arrays if n.endswith(".gates.bias")]):
+        return
+    for holder in holders:
+        rename_lstm(arrays, holder)
+    for kind in ("mean", "square", "step"):
+        prefix = f"learner/optimiser/{kind}."
+        count = sum(name.startswith(prefix) for name in arrays)
+        # The head's weight and bias, and the critic's, came after the LSTM's.
+        weight, bias, *rest = (arrays[f"{prefix}{i}"] for i in range(count - 6, count))
+        parts = [weight] * 4 if kind == "step" else lstm_from_v1(weight, bias)[:3]
+        parts += parts[2:3] * (4 - len(parts))  # both biases get the same gradient
+        arrays.update({f"{prefix}{i}": a for i, a in enumerate(parts + rest, count - 6)})
+
+
+CHECKPOINT = Format("checkpoint", 2, [_from_v1])
+
+
+def save_checkpoint(path: Path, header: dict[str, Any], arrays: Arrays) -> None:
+    dense = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    with replacing(path) as scratch:
+        try:
+            safetensors.numpy.save_file(dense, scratch, CHECKPOINT.metadata(header))
+        except safetensors.SafetensorError as error:
+            raise UserError(f"cannot write {path}: {error}") from error
+
+
+def checkpoint_header(path: Path, arrays: Arrays | None = None) -> dict[str, Any]:
+    with _reading(path), safetensors.safe_open(path, "np") as file:
+        return CHECKPOINT.open(file.metadata(), {} if arrays is None else arrays, str(path))
+
+
+def checkpoint_arrays(path: Path, names: list[str]) -> list[np.ndarray]:
+    with _reading(path), safetensors.safe_open(path, "np") as file:
+        return [file.get_tensor(name) for name in names]
+
+
+def load_checkpoint(path: Path) -> tuple[dict[str, Any], Arrays]:
+    with _reading(path):
+        arrays = safetensors.numpy.load_file(path)
+    return checkpoint_header(path, arrays), arrays
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (safetensors.SafetensorError, OSError) as error:
+        raise CHECKPOINT.damaged(str(path), error) from error

@@ -1,0 +1,68 @@
+"""Scoring a policy on episodes that training never saw."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from dqn_driver.core.errors import refuse_if
+from dqn_driver.policy.file import Policy
+from dqn_driver.policy.observations import Scene
+from dqn_driver.policy.pilot import Pilot
+from dqn_driver.policy.preprocess import order_of
+from dqn_driver.task.actions import Action
+from dqn_driver.task.decision import Decision
+from dqn_driver.training.config import Config, vehicle_of
+from dqn_driver.training.reporting.dashboard import draw_dashboard
+from dqn_driver.training.reporting.video import Video
+from dqn_driver.training.request import Request
+from dqn_driver.vehicles.choices import vehicle_type
+from dqn_driver.vehicles.world import Split
+
+
+def evaluation_config(policy: str | Path, arguments: Mapping[str, Any]) -> Config:
+    request = Request("evaluate", {**arguments, "policy": policy})
+    request.add_policy()
+    if not vehicle_type(request["vehicle"]).is_own:
+        refuse_if(
+            "vehicle" in arguments,
+            f"`evaluate` cannot run vehicle:={request['vehicle']}; it takes a simulator",
+        )
+        del request.inherited["vehicle"]
+    return request.config()
+
+
+def drive_policy(
+    config: Config, episodes: int, video: Path | None = None
+) -> tuple[dict[str, Any], list[Decision]]:
+    """The scores; and, if it is filmed, the first episode's decisions."""
+    refuse_if(episodes < 1, f"episodes must be at least 1, not {episodes}")
+    refuse_if(
+        video and config.vector_size, "this policy sees a vector, so there is nothing to film"
+    )
+    vehicle, pilot = vehicle_of(config), Pilot(config, Policy.load(Path(config.policy)).network())
+    reward, decisions = vehicle.reward(), list[Decision]()
+    film = Video(video, config.period) if video else None
+
+    def drive(scene: Scene) -> Action:
+        action = pilot(scene)
+        if film:
+            film.add(
+                draw_dashboard(
+                    config, pilot.seen, order_of(pilot.seen), pilot.stack, pilot.decision
+                )
+            )
+            decisions.extend([pilot.decision] if scene.outcome.episode == 0 else [])
+        return action
+
+    numbers = tqdm(range(episodes), unit=" episodes", leave=False, disable=None, delay=1)
+    with closing(vehicle.world()) as world:
+        score = reward.score(config.episode_steps)
+        score.add_all(world.drives(drive, reward, Split.EVALUATION, numbers))
+    if film:
+        film.close()
+    return score.summary() | (
+        {"skill": score.meets(reward.skill)} if reward.skill else {}
+    ), decisions

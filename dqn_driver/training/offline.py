@@ -1,0 +1,38 @@
+"""Offline training: learning from recorded steps, a little at a time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dqn_driver.core.errors import UserError
+from dqn_driver.training.trainer import Trainer
+
+Recorded = Iterator[tuple[str, np.ndarray]]
+
+
+def train_offline(trainer: Trainer, recorded: Recorded) -> Iterator[None]:
+    """Yields after each piece of work.
+
+    It learns while it reads, so a bag longer than the replay memory is still used whole.
+    """
+    config, read = trainer.config, 0
+    for source, steps in recorded:
+        # After a resume, skip what the checkpoint already has.
+        new = steps[max(0, trainer.recorded_steps - read) :]
+        read += len(steps)
+        if config.offline:
+            new = new[: config.max_steps - trainer.recorded_steps]
+        if len(new):
+            trainer.remember_recorded(new, source)
+        yield
+        while trainer.updates_owed:
+            trainer.update()
+            yield
+        if config.offline and trainer.recorded_steps >= config.max_steps:
+            break
+    if not trainer.replay.can_sample:
+        raise UserError(f"bag {config.bag} has no two frames in a row with a command that drives")
+    while config.offline and trainer.updates < min(config.offline_updates, config.max_steps):
+        trainer.update()
+        yield
+    trainer.has_studied = True

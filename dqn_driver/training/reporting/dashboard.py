@@ -1,0 +1,57 @@
+"""One picture of one decision: the frame, the crop, the stack, the Q-values and the command."""
+
+import cv2
+import numpy as np
+
+from dqn_driver.policy.preprocess import crop_window, in_colour
+from dqn_driver.policy.settings import CameraSettings
+from dqn_driver.policy.stacker import Stack
+from dqn_driver.task.decision import Decision
+
+WIDTH, VIEW_HEIGHT, STACK_HEIGHT, PANEL_HEIGHT = 384, 216, 60, 84
+CHOSEN, PLAIN, TEXT = (255, 160, 0), (110, 130, 160), (235, 235, 235)
+
+
+def draw_dashboard(
+    settings: CameraSettings, image: np.ndarray, order: str, stack: Stack, decision: Decision
+) -> np.ndarray:
+    """In RGB."""
+    view = in_colour(cv2.resize(image, (WIDTH, VIEW_HEIGHT)), order, "rgb").copy()
+    rows, columns = crop_window(settings, *image.shape[:2])
+    across, down = WIDTH / image.shape[1], VIEW_HEIGHT / image.shape[0]
+    corners = [(round(columns.start * across), round(rows.start * down))]
+    corners += [(round(columns.stop * across) - 1, round(rows.stop * down) - 1)]
+    cv2.rectangle(view, corners[0], corners[1], CHOSEN)
+    seen = cv2.resize(
+        np.hstack(list(stack.frames)), (WIDTH, STACK_HEIGHT), interpolation=cv2.INTER_NEAREST
+    )
+    return np.vstack([view, in_colour(seen, settings.colour, "rgb"), _panel(decision)])
+
+
+def _panel(decision: Decision) -> np.ndarray:
+    panel = np.full((PANEL_HEIGHT, WIDTH, 3), 24, np.uint8)
+    q, slot = np.nan_to_num(decision.q, posinf=0, neginf=0), WIDTH // len(decision.q)
+    samples = np.nan_to_num(decision.samples, posinf=0, neginf=0).reshape(-1, len(q))
+    every = np.vstack([q, samples])
+    tops, *dots = (42 - 36 * (every - every.min()) / max(float(np.ptp(every)), 1e-6)).astype(int)
+    for action, top in enumerate(tops.tolist()):
+        left, colour = (
+            action * slot + slot // 6,
+            CHOSEN if action == decision.action or len(decision.command) else PLAIN,
+        )
+        cv2.rectangle(panel, (left, top), (left + slot * 2 // 3, 46), colour, cv2.FILLED)
+        # An ensemble's values, in rising order: the steeper they climb, the less sure it is.
+        for rank, row in enumerate(dots):
+            across = left + round(slot * 2 / 3 * (rank + 0.5) / len(dots))
+            cv2.circle(panel, (across, int(row[action])), 1, TEXT, cv2.FILLED)
+        _write(panel, f"{q[action]:.2f}", left, 60)
+    command = (
+        f"steering {decision.steering:+.2f}   throttle {decision.throttle:.2f}   brake "
+        f"{decision.brake:.2f}"
+    )
+    _write(panel, command + ("   exploring" if decision.explored else ""), 8, 77)
+    return panel
+
+
+def _write(panel: np.ndarray, text: str, left: int, baseline: int) -> None:
+    cv2.putText(panel, text, (left, baseline), cv2.FONT_HERSHEY_SIMPLEX, 0.4, TEXT, 1, cv2.LINE_AA)

@@ -1,0 +1,206 @@
+"""What the user asked for: arguments, over parameter files, over a policy's own record."""
+
+import secrets
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from dqn_driver.agents.replay import record_dtype
+from dqn_driver.core.errors import UserError, refuse_if
+from dqn_driver.core.parameter_files import Entry, read_entries
+from dqn_driver.core.parts import is_users
+from dqn_driver.core.settings import names, parse_values
+from dqn_driver.policy.file import Policy
+from dqn_driver.policy.settings import PolicySettings
+from dqn_driver.task.cars import CarSettings
+from dqn_driver.task.gate import SafetySettings
+from dqn_driver.task.settings import MapSettings, TaskSettings
+from dqn_driver.training.checkpoint import checkpoint_header
+from dqn_driver.training.commands import USAGES
+from dqn_driver.training.config import FIELDS, INTERNAL, Config
+from dqn_driver.training.run_directory import RunDirectory
+from dqn_driver.vehicles.choices import VEHICLES
+from dqn_driver.vehicles.sim.vehicle import SimulatorSettings
+
+POLICY_SETTINGS = [field.name for field in fields(PolicySettings)]
+# What a car or a map brings. Naming another one sets aside the stored values of these.
+OF_THE_MAP = names(MapSettings, "reward_decay reward_distance off_road_distance start_span world")
+OF_THE_CAR = names(CarSettings, "stall_speed guide_seconds guide_radius") | OF_THE_MAP - names(
+    "map map_format map_units map_offset map_axes world"
+)
+TASK = names(CarSettings, MapSettings, TaskSettings, SimulatorSettings, "vehicle world gym_env")
+FIXED_BY_CHECKPOINT = names(
+    "vehicle car algorithm replay_capacity freeze_convolutions snapshots optimiser run_id",
+    *POLICY_SETTINGS,
+)
+
+
+class Request:
+    def __init__(self, mode: str, arguments: Mapping[str, Any]) -> None:
+        self.mode, self._learns = mode, Config.resolved({"mode": mode}).learns
+        self.given: dict[str, Any] = {}  # each of these must act
+        self.inherited: dict[str, Any] = {}
+        for name, value in arguments.items():
+            refuse_if(
+                name in INTERNAL, f"{name} is worked out from the other settings; leave it out"
+            )
+            self.given |= parse_values(Config, {name: value}) if name in FIELDS else {name: value}
+        if path := self.given.pop("config", ""):
+            self._add_file(Path(path).expanduser())
+
+    def __getitem__(self, name: str) -> Any:
+        return self.values().get(name, getattr(Config, name))
+
+    def values(self) -> dict[str, Any]:
+        return self.inherited | self.given
+
+    def suggest(self, values: Mapping[str, Any]) -> None:
+        """Puts these under everything else."""
+        self.inherited = {**values, **self.inherited}
+
+    def config(self) -> Config:
+        values = self.values()
+        # Absolute, so that a run can be resumed, and its policy evaluated, from another folder.
+        for name in ("policy", "video", "map", "world", "teacher", "reward"):
+            path = Path(values.get(name, "")).expanduser()
+            is_word = name in ("map", "teacher", "reward") and not path.is_file()
+            if values.get(name) and not is_word:
+                values[name] = str(path.absolute())
+        return Config(values, mode=self.mode, **{name: values[name] for name in self.given})
+
+    def add_policy(self) -> None:
+        """Takes the policy's own settings, and whatever of its task the user has not named."""
+        if not self["policy"]:
+            return
+        policy, values = Policy.load(Path(self["policy"]).expanduser()), self.values()
+        own = asdict(policy.settings)
+        for name in POLICY_SETTINGS:
+            if name not in INTERNAL and values.get(name, own[name]) != own[name]:
+                raise UserError(f"{name} is {own[name]} in the policy file, and cannot be changed")
+        if is_users(own["model"]) and "model" not in values and self._learns:
+            raise UserError(
+                f"this policy's model is your own code; to train it, add model:={own['model']}"
+            )
+        self.inherited |= own
+        task = parse_values(Config, {n: v for n, v in policy.task.items() if n in TASK})
+        if self.mode not in ("drive", "evaluate"):
+            task = {name: value for name, value in task.items() if name in names(CarSettings)}
+        # Code is never imported, and no real car driven, on the word of a file.
+        task.pop("reward", None)
+        for name in ("vehicle", "gym_env"):
+            if values.keys() & {"vehicle", "gym_env"} and (
+                name == "vehicle" or is_users(task.get(name, ""))
+            ):
+                task.pop(name, None)
+            elif is_users(task.get(name, "")):
+                raise UserError(
+                    f"this policy trained with {name}:={task[name]}; give that, or another"
+                )
+        if "vehicle" in task and not VEHICLES[task["vehicle"]].is_own:
+            del task["vehicle"]
+        self.suggest(self._still_holding(task, OF_THE_MAP))
+
+    def locate_run(self) -> None:
+        """Settles the run directory and, on a resume, adds the settings that the run had."""
+        resume, name = self["resume"], self["run_dir"]
+        directory = (
+            RunDirectory.latest() if resume and not name else RunDirectory.named_or_new(name)
+        )
+        directory.check(resume)
+        self.given["run_dir"] = str(directory.path)
+        if not resume:
+            return
+        saved, values = read_config(directory.config)[0], self.values()
+        for name in FIXED_BY_CHECKPOINT & saved.keys():
+            if values.get(name, saved[name]) != saved[name]:
+                raise UserError(f"{name} cannot change on a resume; this run has {saved[name]}")
+        self.suggest(saved)
+        if directory.checkpoint.exists():
+            self.given.pop("policy", None)
+            first = checkpoint_header(directory.checkpoint)["next_episode"]
+            self.inherited |= {"first_episode": first, "policy": ""}
+
+    def begin_run(self) -> None:
+        """A new run is a new identity, even if its settings are an old run's config.yaml."""
+        self.locate_run()
+        self.add_policy()
+        self.suggest({"run_id": secrets.token_hex(8)})
+
+    def _add_file(self, path: Path) -> None:
+        filed, is_stored = read_config(path, self.given)
+        filed = {n: v for n, v in filed.items() if n not in USAGES[self.mode].ignores}
+        if "vehicle" in filed and self.given.get("vehicle", filed["vehicle"]) != filed["vehicle"]:
+            # A simulator's config.yaml says armed and uncapped, which must not reach a real car.
+            filed = {n: v for n, v in filed.items() if n not in names(SafetySettings)}
+        if is_stored:
+            self.suggest(self._still_holding(filed, set()))
+        elif self._learns:
+            self.given = filed | self.given
+        else:  # one file may well serve both training and driving
+            self.suggest(filed)
+
+    def _still_holding(self, stored: dict[str, Any], of_the_map: set[str]) -> dict[str, Any]:
+        values, outdated = self.values(), set[str]()
+        for name, followers in {"car": OF_THE_CAR, "map": of_the_map}.items():
+            if values.get(name, stored.get(name)) != stored.get(name):
+                outdated |= followers
+        return {name: value for name, value in stored.items() if name not in outdated}
+
+
+def read_config(path: Path, given: Mapping[str, Any] = {}) -> tuple[dict[str, Any], bool]:
+    """A parameter file's values, and whether a run wrote it."""
+    entries, values = read_entries(path), dict[str, Any]()
+    named = {entry.name: str(entry.value) for entry in entries} | dict(given)
+    is_stored = bool(named.keys() & {"config_version", "mode"})
+    for line, name, value in _from_v1(entries) if "mode" in named else entries:
+        try:
+            refuse_if(name in INTERNAL and not is_stored, f"{name} is worked out; leave it out")
+            if name in FIELDS or not has_own_parts(named):
+                value = parse_values(Config, {name: value})[name]
+            refuse_if(
+                values.setdefault(name, value) != value, f"{name} is set twice, to different values"
+            )
+        except UserError as error:
+            raise UserError(f"config {path}: line {line}: {error}") from error
+    return {name: value for name, value in values.items() if name not in INTERNAL}, is_stored
+
+
+def has_own_parts(values: Mapping[str, Any]) -> bool:
+    """If so, there may be settings that only those parts know."""
+    return any(is_users(str(values.get(part))) for part in ("vehicle", "algorithm"))
+
+
+def _from_v1(entries: list[Entry]) -> Iterator[Entry]:
+    """Version 1 had no number, but a `mode`. Its model and observation had other names."""
+    values = {entry.name: entry.value for entry in entries}
+    for entry in entries:
+        if entry.name == "approximator":
+            yield entry._replace(name="model", value=str(entry.value).replace("network", "cnn"))
+        elif entry[1:] == ("observation", "camera") and values.get("vector_size", "0") != "0":
+            yield entry._replace(value="vector")
+        else:
+            yield entry
+
+
+def task_of(config: Config) -> dict[str, Any]:
+    """What a policy file records."""
+    return {name: getattr(config, name) for name in sorted(TASK)}
+
+
+def training_config(request: Request) -> Config:
+    """Refuses a run that cannot work, before anything starts."""
+    config = request.config()
+    needed = config.replay_capacity * record_dtype(config).itemsize
+    if needed > (free := psutil.virtual_memory().available):
+        raise UserError(
+            f"replay_capacity {config.replay_capacity} needs {needed / 1e9:.1f} GB of memory, "
+            f"and {free / 1e9:.1f} GB is free"
+        )
+    if config.teacher and config.teacher != "human":
+        from dqn_driver.policy.teachers import teacher_of  # a car need not load Shapely
+
+        teacher_of(config)
+    return config

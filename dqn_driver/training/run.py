@@ -1,0 +1,206 @@
+"""A training run from start to end: learning, validation, checkpoints and what it reports."""
+
+import json
+import time
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+
+from dqn_driver.core.files import write_atomically
+from dqn_driver.policy.weights import encode_weights
+from dqn_driver.training.actors import ActorRegistry
+from dqn_driver.training.checkpoint import CHECKPOINT, load_checkpoint, save_checkpoint
+from dqn_driver.training.config import Config, vehicle_of
+from dqn_driver.training.offline import Recorded, train_offline
+from dqn_driver.training.reporting.episode_log import EpisodeLog
+from dqn_driver.training.reporting.progress import Progress
+from dqn_driver.training.run_directory import RunDirectory
+from dqn_driver.training.trainer import Trainer
+from dqn_driver.training.validation import LiveValidator, Result, Validator
+
+# With no step for this long the vehicle has gone away, and what has been learnt is saved.
+OUTAGE_SECONDS = 3.0
+PLOT_EVERY = 100
+# Actors may hold versions from after the checkpoint, which must not be taken for new ones.
+VERSIONS_SKIPPED_ON_RESUME = 10**6
+
+
+class Run:
+    def __init__(
+        self,
+        config: Config,
+        publish: Callable[[bytes], None],
+        interrupted: Callable[[], bool],
+        started: float,
+    ) -> None:
+        """`started` is when the user's command did, on the monotonic clock."""
+        self._config, self._publish, self._interrupted = config, publish, interrupted
+        self._started, self._clock = started, vehicle_of(config).clock
+        self.trainer, self.actors = Trainer(config), ActorRegistry(config)
+        self._validations: list[dict[str, float]] = []
+        self._next_episode, self._earlier_validating = 0, 0.0
+        self._directory = directory = RunDirectory(config.run_dir)
+        directory.claim(config.resume)
+        directory.tidy()
+        episodes = self._restore() if directory.checkpoint.exists() else 0
+        write_atomically(directory.config, config.text())
+        directory.checkpoint.parent.mkdir(exist_ok=True)
+        self._validator = (LiveValidator if self._clock.coasts else Validator)(
+            self.trainer, directory.policy, interrupted
+        )
+        steps = self.trainer.steps
+        self._log = EpisodeLog(directory, episodes, steps, config.stop_window)
+        self._progress = Progress(directory, steps, config.max_steps)
+        self._checkpointed = self._stepped = time.monotonic()
+
+    @property
+    def stopped_by(self) -> str:
+        """Empty while the run goes on."""
+        config = self._config
+        if config.offline:
+            return "bags" if self.trainer.has_studied else ""
+        if self._validator.has_passed and config.stop_on_skill:
+            return "validation"
+        if self._log.has_full_window and (self._log.recent_return or 0) >= config.stop_return:
+            return "stop_return"
+        return "max_steps" if self.trainer.steps >= config.max_steps else ""
+
+    def train_offline(self, recorded: Recorded) -> None:
+        """Learns from bags, until they are used up or the run is interrupted."""
+        trainer = self.trainer
+        for _ in () if trainer.has_studied else train_offline(trainer, recorded):
+            if self._interrupted():
+                return
+            self._stepped = time.monotonic()
+            self._progress.show_offline(trainer.recorded_steps, trainer.updates)
+            if trainer.updates % PLOT_EVERY == 0:
+                self._log.plot("bags", trainer.metrics, trainer.updates)
+            self._checkpoint_if_due()
+
+    def take(self, source: str, steps: np.ndarray) -> None:
+        trainer, config, validator = self.trainer, self._config, self._validator
+        steps = steps[: config.max_steps - trainer.steps]
+        if self.stopped_by or not len(steps):
+            return
+        stage = self._stage()
+        rewards = trainer.remember(steps, source)
+        self._next_episode = max(self._next_episode, int(steps["episode"].max()) + 1)
+        metrics = {"epsilon": trainer.epsilon, **trainer.metrics}
+        self._log.add(steps, rewards, source, trainer.steps, metrics)
+        while trainer.updates_owed > self._clock.update_backlog:
+            trainer.update()
+        # Before validating, so that the cars need not wait for a validation.
+        self._publish_if_due()
+        self._record(validator.watch(steps, source, is_last=bool(self.stopped_by)))
+        if stage != self._stage():
+            self.actors.hurry()
+        self.actors.note_work()
+        self._progress.show(trainer.steps, self._log.recent_return, validator.best)
+        self._stepped = time.monotonic()
+
+    def work(self) -> bool:
+        """Does what is due, with one update at most; returns whether one was owed."""
+        if self.actors.give_up_waiting():
+            self.publish_weights()
+        self._publish_if_due()
+        self._checkpoint_if_due()
+        if owed := self.trainer.updates_owed:
+            self.trainer.update()
+        return bool(owed)
+
+    def start(self) -> None:
+        for _ in range(self._clock.weights_in_flight):
+            self.publish_weights()
+
+    def publish_weights(self) -> None:
+        trainer = self.trainer
+        policy, metadata = trainer.policy(), trainer.next_metadata(self._validator.under_way)
+        self._publish(encode_weights(policy, metadata, self._config.run_id))
+        self.actors.note_publication()
+
+    def close(self) -> None:
+        with closing(self._directory):
+            with closing(self._log), closing(self._validator):
+                if self.trainer.has_diverged:
+                    return
+                self._record(self._validator.conclude())
+                self._checkpoint()
+            self._progress.close(self.summary())
+            # Imported here, since Matplotlib would add to every run's start-up.
+            from dqn_driver.training.reporting.report import write_report
+            from dqn_driver.training.reporting.runs import StoredRun
+
+            write_report(
+                [StoredRun(self._directory.path)],
+                self._directory.report,
+                film=bool(self.stopped_by),
+            )
+
+    def _stage(self) -> tuple[bool, bool]:
+        return self.trainer.is_supervised, self._validator.under_way
+
+    def _publish_if_due(self) -> None:
+        if self.actors.weights_are_due(self.trainer.weights_version):
+            self.publish_weights()
+
+    def _record(self, result: Result | None) -> None:
+        if result:
+            when = {"steps": result.policy.notes["steps"], "train_seconds": self._seconds()[1]}
+            self._validations.append(when | result.metrics())
+            self._log.plot("validation", result.score.summary(), self.trainer.steps)
+
+    def _seconds(self) -> tuple[float, float]:
+        wall = time.monotonic() - self._started
+        return wall, wall - self._earlier_validating - self._validator.seconds
+
+    def summary(self) -> dict[str, Any]:
+        wall, train = self._seconds()
+        return {
+            "skill_reached": self._validator.has_passed,
+            "stopped_by": self.stopped_by,
+            "steps": self.trainer.steps,
+            "taught_steps": self.trainer.taught_steps,
+            "recorded_steps": self.trainer.recorded_steps,
+            "updates": self.trainer.updates,
+            "episodes": self._log.count,
+            "transitions_lost": self.actors.lost,
+            "steps_sent": self.actors.expected,
+            "wall_seconds": wall,
+            "train_seconds": train,
+            "best_validation": self._validator.best,
+            "validations": self._validations,
+        }
+
+    def _checkpoint_if_due(self) -> None:
+        now = time.monotonic()
+        due = now - self._checkpointed > self._config.checkpoint_seconds
+        if self._stepped > self._checkpointed and (due or now - self._stepped > OUTAGE_SECONDS):
+            self._checkpoint()
+
+    def _checkpoint(self) -> None:
+        self._log.flush()
+        header, arrays = self.trainer.get_state()
+        summary = self.summary()
+        header |= {"summary": summary, "next_episode": self._next_episode}
+        save_checkpoint(self._directory.checkpoint, header, arrays)
+        write_atomically(self._directory.summary, json.dumps(summary, indent=2) + "\n")
+        self._checkpointed = time.monotonic()
+
+    def _restore(self) -> int:
+        """Returns the number of episodes that the checkpoint had logged."""
+        header, arrays = load_checkpoint(self._directory.checkpoint)
+        try:
+            self.trainer.set_state(header, arrays)
+            summary = header["summary"]
+            self._next_episode, self._validations = header["next_episode"], summary["validations"]
+            self.actors.lost = summary["transitions_lost"]
+            self.actors.expected = summary["steps_sent"]
+            self._started -= summary["wall_seconds"]
+            self._earlier_validating = summary["wall_seconds"] - summary["train_seconds"]
+        except (KeyError, TypeError, ValueError, RuntimeError) as error:
+            cause = f"it does not fit config.yaml: {str(error).splitlines()[0]}"
+            raise CHECKPOINT.damaged(str(self._directory.checkpoint), cause) from error
+        self.trainer.weights_version += VERSIONS_SKIPPED_ON_RESUME
+        return int(summary["episodes"])

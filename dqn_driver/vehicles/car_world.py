@@ -1,0 +1,55 @@
+"""The driving task in any simulator of a car: starts, rewards and endings."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dqn_driver.task.actions import Action, Command
+from dqn_driver.task.maps import load_map
+from dqn_driver.task.pose import Pose
+from dqn_driver.task.referee import Outcome, Referee
+from dqn_driver.vehicles.world import World
+
+
+class CarState(NamedTuple):
+    pose: Pose
+    speed: float
+    yaw_rate: float = 0.0
+    collided: bool = False
+
+
+class CarWorld(World):
+    """A simulator gives `place`, `advance` and `render`."""
+
+    state: CarState
+
+    def __init__(self, settings: Any) -> None:
+        super().__init__(settings)
+        self.roads = load_map(settings)
+        self._referee = Referee(settings, self.roads)
+
+    def place(self, start: Pose, rng: np.random.Generator) -> CarState:
+        """Puts the car there, at rest."""
+        raise NotImplementedError
+
+    def advance(self, command: Command) -> CarState:
+        """Drives for one period."""
+        raise NotImplementedError
+
+    def reset(self, rng: np.random.Generator, episode: int = 0) -> Outcome:
+        start = self.roads.random_start(rng, self.settings.start_span, self.settings.start_facing)
+        return self._judge(episode, 0, self.place(start, rng))
+
+    def step(self, command: Command) -> Outcome:
+        return self._judge(self.outcome.episode, self.outcome.step + 1, self.advance(command))
+
+    def act(self, action: Action) -> Outcome:
+        controls = self.actions.controls(action, self.state.speed)
+        return self.step(Command(controls, self.actions.speed(action)))
+
+    def _judge(self, episode: int, step: int, state: CarState) -> Outcome:
+        self.state, seconds = state, step * self.settings.period
+        self.outcome = self._referee.judge(
+            episode, step, seconds, state.pose, state.speed, state.collided
+        )
+        return self.outcome

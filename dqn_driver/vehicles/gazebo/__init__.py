@@ -1,0 +1,1 @@
+"""Gazebo, in a process of its own."""

@@ -1,0 +1,63 @@
+"""A Gymnasium environment as a vehicle. It has no motors, so it takes decisions directly."""
+
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+from dqn_driver.core.errors import UserError
+from dqn_driver.core.settings import setting
+from dqn_driver.policy.models import model_of
+from dqn_driver.task.clocks import Clock, LockStep
+from dqn_driver.task.rewards import Reward
+from dqn_driver.vehicles.vehicle import SimulatedVehicle, VehicleSettings
+
+if TYPE_CHECKING:
+    from dqn_driver.vehicles.world import World
+
+# The driving task's learner leans on its guide, which other tasks do not have.
+DEFAULTS: dict[str, Any] = {
+    "algorithm": "double_dqn", "gamma": 0.99, "n_steps": 5, "learning_rate": 1e-3,
+    "weight_decay": 0.01, "target_update_interval": 100,
+    "task_weight": 1.0, "guide_weight": 0.0, "crash_penalty": 0.0,
+    "mirror": False, "colour_jitter": 0.0, "command_history": 0,
+    "prefill_steps": 500, "epsilon_steps": 4000, "epsilon_end": 0.03,
+    "validation_episodes": 10, "validation_interval": 2000, "q_min": 0.0, "q_max": 100.0,
+}  # fmt: skip
+
+
+class GymnasiumSettings(VehicleSettings):
+    """Gymnasium"""
+
+    gym_env: str = setting("", "The environment of `vehicle:=gymnasium`, as `[module:]ID`.")
+
+
+class Gymnasium(SimulatedVehicle):
+    owns, is_car = (GymnasiumSettings, "action_values action_repeat"), False
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        return ("gym",)
+
+    @property
+    def clock(self) -> Clock:
+        return LockStep(self.settings.period, self.settings.weights_interval)
+
+    def reward(self) -> Reward:
+        return Reward(self.settings)
+
+    def world(self) -> "World":
+        from dqn_driver.vehicles.gymnasium.world import GymWorld  # a car need not load Gymnasium
+
+        return GymWorld(self.settings)
+
+    def defaults(self) -> dict[str, Any]:
+        from dqn_driver.vehicles.gymnasium.spaces import settings_for
+        from dqn_driver.vehicles.gymnasium.world import make_env
+
+        with closing(make_env(self.settings.gym_env)) as env:
+            return DEFAULTS | settings_for(env, model_of(self.settings).is_network)
+
+    def check(self) -> None:
+        settings = self.settings
+        if settings.bag or settings.record or settings.teacher:
+            raise UserError("bags and teachers are for cars, not for Gymnasium environments")
+        self.world().close()  # refuses a policy or an action table that does not fit

@@ -1,0 +1,110 @@
+"""The ground seen from above, painted lazily in tiles of materials and shade."""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import shapely
+
+from dqn_driver.task.roads import RoadMap, xy
+from dqn_driver.vehicles.sim.scenery import Kind, Scenery, footprints
+
+PIXELS_PER_METRE = 8
+TILE_METRES = 280.0
+MARGIN_METRES = 60.0
+TILES_KEPT = 6
+SUBPIXEL_BITS = 4
+SHADOW_PER_METRE_OF_HEIGHT = 0.6 + 0.45j
+# Channels: asphalt, concrete, grass, shade.
+ASPHALT, KERB, PAVEMENT, GRASS = (230, 0, 0, 0), (0, 240, 0, 0), (30, 180, 0, 0), (0, 0, 230, 0)
+# From the outside in, by metres beyond the edge of the road.
+BANDS = ((3.4, PAVEMENT), (1.9, GRASS), (0.3, KERB), (0.0, ASPHALT))
+
+
+class Tile(NamedTuple):
+    texture: np.ndarray
+    to_world: np.ndarray
+
+
+class Ground:
+    def __init__(self, roads: RoadMap, scenery: Scenery) -> None:
+        self._roads = roads
+        self._scenery = scenery
+        self._origin = roads.segments.min(axis=(0, 1)) - 10
+        self._tile = lru_cache(TILES_KEPT)(self._paint)
+
+    def tile_at(self, x: float, y: float) -> Tile:
+        west, south = self._origin
+        return self._tile(
+            math.floor((x - west) / TILE_METRES), math.floor((y - south) / TILE_METRES)
+        )
+
+    def _paint(self, column: int, row: int) -> Tile:
+        corner = self._origin + np.array([column, row]) * TILE_METRES - MARGIN_METRES
+        metres = TILE_METRES + 2 * MARGIN_METRES
+        bounds = (corner[0], corner[1], corner[0] + metres, corner[1] + metres)
+        side = round(metres * PIXELS_PER_METRE)
+        texture = np.zeros((side, side, 4), np.uint8)
+        cv2.rectangle(texture, (0, 0), (side, side), GRASS, cv2.FILLED)
+        painter = _Painter(texture, complex(*corner))
+        self._paint_roads(painter, self._roads.tree.query(shapely.box(*bounds)))
+        shade = _Painter(np.zeros((side, side), np.uint8), complex(*corner))
+        _paint_shadows(shade, self._scenery.within(*bounds))
+        texture[..., 3] = shade.canvas
+        _roughen(texture)
+        step = 1 / PIXELS_PER_METRE
+        return Tile(texture, np.array([[step, 0, corner[0]], [0, step, corner[1]], [0, 0, 1]]))
+
+    def _paint_roads(self, painter: "_Painter", indices: np.ndarray) -> None:
+        ends = self._roads.segments[indices] @ [1, 1j]
+        right, left = self._roads.widths[indices].T
+        leftwards = 1j * np.exp(1j * np.angle(ends[:, 1] - ends[:, 0]))
+        ends = ends + (leftwards * (left - right) / 2)[:, None]
+        for beyond, material in BANDS:
+            for (start, end), normal, half in zip(ends, leftwards, (left + right) / 2, strict=True):
+                reach = normal * (half + beyond)
+                strip = np.array([start + reach, end + reach, end - reach, start - reach])
+                painter.polygon(strip, material)
+                painter.disc(start, half + beyond, material)
+                painter.disc(end, half + beyond, material)
+
+
+class _Painter:
+    def __init__(self, canvas: np.ndarray, corner: complex) -> None:
+        self.canvas = canvas
+        self._corner = corner
+        self._scale = PIXELS_PER_METRE << SUBPIXEL_BITS
+
+    def polygon(self, points: np.ndarray, colour: tuple[int, ...]) -> None:
+        hull = cv2.convexHull(xy((points - self._corner) * self._scale).round().astype(np.int32))
+        cv2.fillConvexPoly(self.canvas, hull, colour, cv2.LINE_8, SUBPIXEL_BITS)
+
+    def disc(self, centre: complex, radius: float, colour: tuple[int, ...]) -> None:
+        at = (centre - self._corner) * self._scale
+        pixel, size = (round(at.real), round(at.imag)), round(radius * self._scale)
+        cv2.circle(self.canvas, pixel, size, colour, cv2.FILLED, cv2.LINE_8, SUBPIXEL_BITS)
+
+
+def _paint_shadows(painter: _Painter, things: np.ndarray) -> None:
+    for thing, corners in zip(things, footprints(things), strict=True):
+        cast = thing["size"][2] * SHADOW_PER_METRE_OF_HEIGHT
+        painter.polygon(np.concatenate([corners, corners + cast]), (255,))
+        if thing["kind"] == Kind.TREE:
+            for dx, dy, size in np.random.default_rng(thing["paint"]).uniform(-1, 1, (7, 3)):
+                painter.disc(thing["at"] + cast + 2 * complex(dx, dy), 1.4 + 0.5 * size, (255,))
+
+
+def _roughen(texture: np.ndarray) -> None:
+    """Multiplies in grain and blotches, so that motion shows on a bare road."""
+    rng = np.random.default_rng(0)
+    patch = 400
+    blotches = cv2.resize(
+        rng.normal(0, 0.03, (25, 25)), (patch, patch), interpolation=cv2.INTER_CUBIC
+    )
+    gain = (1.05 + blotches + rng.normal(0, 0.03, (patch, patch))) * 128
+    strip = np.tile(gain.astype(np.uint8)[..., None], (1, len(texture) // patch, 4))
+    for top in range(0, len(texture), patch):
+        rows = texture[top : top + patch]
+        cv2.multiply(rows, strip, rows, 1 / 128)

@@ -1,0 +1,102 @@
+"""Where the houses, trees and parked cars stand beside the roads."""
+
+import math
+from enum import IntEnum
+
+import numpy as np
+import shapely
+
+from dqn_driver.core.errors import UserError
+from dqn_driver.task.pose import Pose
+from dqn_driver.task.roads import RoadMap, xy
+
+MAX_ROAD_KILOMETRES = 500
+CAR_HALF_WIDTH = 0.9
+CAR_HALF_LENGTH = 2.2
+NO_PARKING_NEAR_JUNCTIONS = 13.0
+NARROWEST_HALF_ROAD_WITH_PARKING = 3.6
+
+
+class Kind(IntEnum):
+    HOUSE = 0
+    TREE = 1
+    CAR = 2
+
+
+# Positions and directions on the ground are complex numbers. `size` is half the length, half the
+# width, and the height.
+THING = np.dtype(
+    [("kind", "i1"), ("at", "c16"), ("along", "c16"), ("size", "f8", 3), ("paint", "i4")]
+)
+# Metres between candidates, the share that is built, metres beyond the kerb, and the size.
+_PLANS = {
+    Kind.HOUSE: (21.0, 0.85, 12.0, (6.0, 4.0, 4.0)),
+    Kind.TREE: (14.0, 0.5, 1.3, (0.25, 0.25, 6.0)),
+    Kind.CAR: (12.0, 0.25, -0.65, (CAR_HALF_LENGTH, CAR_HALF_WIDTH, 1.45)),
+}
+
+
+def footprints(things: np.ndarray) -> np.ndarray:
+    """The four corners of each thing."""
+    corners = things["size"][:, :1] * [1, 1, -1, -1] + things["size"][:, 1:2] * [1j, -1j, -1j, 1j]
+    return things["at"][:, None] + things["along"][:, None] * corners
+
+
+class Scenery:
+    def __init__(self, roads: RoadMap) -> None:
+        if roads.length > MAX_ROAD_KILOMETRES * 1000:
+            raise UserError(
+                f"the map has {roads.length / 1000:.0f} km of road; "
+                f"the built-in simulator builds at most {MAX_ROAD_KILOMETRES} km"
+            )
+        rng = np.random.default_rng(0)
+        self.things = np.concatenate([_place(kind, roads, rng) for kind in Kind])
+        self._tree = shapely.STRtree(shapely.polygons(xy(footprints(self.things))))
+
+    def within(self, west: float, south: float, east: float, north: float) -> np.ndarray:
+        return self.things[np.sort(self._tree.query(shapely.box(west, south, east, north)))]
+
+    def hits(self, pose: Pose, half_length: float) -> bool:
+        """Whether a car at `pose`, taken as a capsule, touches anything."""
+        reach = half_length - CAR_HALF_WIDTH
+        dx, dy = reach * math.cos(pose.yaw), reach * math.sin(pose.yaw)
+        axis = shapely.linestrings([(pose.x - dx, pose.y - dy), (pose.x + dx, pose.y + dy)])
+        return len(self._tree.query(axis, "dwithin", CAR_HALF_WIDTH)) > 0
+
+
+def _kerbside(
+    roads: RoadMap, spacing: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Points on the centre lines, and directions: one set for each side of the road."""
+    lines = np.array(roads.roads)
+    counts = (shapely.length(lines) // spacing).astype(int)
+    shares = np.concatenate([(np.arange(count) + 0.5) / max(count, 1) for count in counts])
+    lines = np.tile(np.repeat(lines, counts), 2)
+    stations = np.tile(shares, 2) * shapely.length(lines)
+    stations += rng.uniform(-0.15, 0.15, len(lines)) * spacing
+    here, ahead = (
+        shapely.get_coordinates(shapely.line_interpolate_point(lines, stations + step)) @ [1, 1j]
+        for step in (0.0, 0.5)
+    )
+    return here, np.exp(1j * np.angle(ahead - here)) * np.repeat([1, -1], len(shares))
+
+
+def _place(kind: Kind, roads: RoadMap, rng: np.random.Generator) -> np.ndarray:
+    spacing, share, beyond_kerb, size = _PLANS[kind]
+    centre, along = _kerbside(roads, spacing, rng)
+    things = np.zeros(len(centre), THING)
+    half_width = roads.widths[roads.nearest(shapely.points(xy(centre)))[0]].max(axis=1)
+    offset = half_width + beyond_kerb
+    things["kind"], things["along"], things["at"] = kind, along, centre + 1j * along * offset
+    things["size"] = size * rng.uniform(0.8 if kind != Kind.CAR else 0.97, 1, (len(things), 3))
+    things["paint"] = rng.integers(1 << 16, size=len(things))
+    clearance = roads.nearest(shapely.polygons(xy(footprints(things))))[1]
+    kept = (rng.random(len(things)) < share) & (clearance > offset - size[1] - 0.5)
+    if kind == Kind.CAR:
+        kept &= half_width >= NARROWEST_HALF_ROAD_WITH_PARKING
+        for side in (1j, -1j):
+            ends = along[:, None] * (
+                side * offset[:, None] + [-1, 1] * np.array(NO_PARKING_NEAR_JUNCTIONS)
+            )
+            kept &= roads.nearest(shapely.linestrings(xy(centre[:, None] + ends)))[1] > offset - 1
+    return things[kept]

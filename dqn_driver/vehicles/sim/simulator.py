@@ -1,0 +1,62 @@
+"""The driving task in the built-in town. The sim node and the Gymnasium form both run this."""
+
+import numpy as np
+
+from dqn_driver.task.actions import Command
+from dqn_driver.task.pose import Pose
+from dqn_driver.task.roads import RoadMap
+from dqn_driver.vehicles.car_world import CarState, CarWorld
+from dqn_driver.vehicles.sim.car import Car
+from dqn_driver.vehicles.sim.looks import random_looks
+from dqn_driver.vehicles.sim.renderer import Renderer
+from dqn_driver.vehicles.sim.scenery import Scenery
+from dqn_driver.vehicles.sim.vehicle import SimulatorSettings
+
+# At full variety, what is added to each setting lies in this range.
+VARIETY = {
+    "sim_camera_height": (-0.15, 0.15),
+    "sim_camera_left": (-0.12, 0.12),
+    "sim_camera_pitch": (-3.5, 3.5),
+    "sim_camera_yaw": (-3.5, 3.5),
+    "sim_grip": (-1.0, 1.0),
+    "sim_delay": (-0.03, 0.11),
+}
+
+
+class Simulator(CarWorld):
+    """The town is always built full size, so a small car's lengths are enlarged to draw it."""
+
+    car: Car
+
+    def __init__(self, settings: SimulatorSettings) -> None:
+        super().__init__(settings)
+        scale = self._scale = settings.scale
+        town = RoadMap(self.roads.segments / scale, self.roads.widths / scale)
+        self.scenery = Scenery(town)
+        self._renderer = Renderer(town, self.scenery)
+        lengths = ("camera_ahead", "sim_camera_height", "sim_camera_left")
+        self._full_size = settings.but(**{n: getattr(settings, n) / scale for n in lengths})
+
+    def place(self, start: Pose, rng: np.random.Generator) -> CarState:
+        settings = self._full_size
+        for name, span in VARIETY.items() if settings.sim_variety else ():
+            varied = getattr(settings, name) + settings.sim_variety * rng.uniform(*span)
+            settings = settings.but(**{name: varied})
+        self.car = Car(settings, start)
+        self._renderer.prepare(settings, random_looks(rng, settings), rng)
+        return CarState(start, 0.0, 0.0, self.hits(start))
+
+    def advance(self, command: Command) -> CarState:
+        car = self.car
+        car.command(command.controls)
+        car.advance(self.settings.period)
+        return CarState(car.pose, car.speed, car.yaw_rate, self.hits(car.pose))
+
+    def render(self) -> np.ndarray:
+        return self._renderer.render(self._in_town(self.car.pose))
+
+    def hits(self, pose: Pose) -> bool:
+        return self.scenery.hits(self._in_town(pose), self.settings.car_length / self._scale / 2)
+
+    def _in_town(self, pose: Pose) -> Pose:
+        return Pose(pose.x / self._scale, pose.y / self._scale, pose.yaw)

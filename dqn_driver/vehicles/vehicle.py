@@ -1,0 +1,188 @@
+"""The Vehicle interface: its nodes, its clock, its world, its command and whether it is real."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any, Protocol
+
+from dqn_driver.core.errors import UserError
+from dqn_driver.core.parts import Part
+from dqn_driver.core.run_settings import VEHICLE_TOPICS, BagSettings, GraphSettings, WiringSettings
+from dqn_driver.policy.observations import observation_of
+from dqn_driver.policy.settings import PolicySettings, TeacherSettings
+from dqn_driver.task.cars import CARS, CarSettings
+from dqn_driver.task.clocks import Clock, LockStep, RealTime
+from dqn_driver.task.gate import Gate, Phase, SafetySettings
+from dqn_driver.task.rewards import CentreLine, Reward
+from dqn_driver.task.settings import DrivingSettings, MapSettings, TaskSettings
+from dqn_driver.vehicles.commands import (
+    AckermannCommand,
+    CommandMessage,
+    TwistCommand,
+    TwistStampedCommand,
+)
+
+if TYPE_CHECKING:
+    from dqn_driver.vehicles.world import World
+
+SIMULATOR_DEFAULTS: dict[str, Any] = {"armed": True, "max_speed": 60.0, "max_steering_rate": 0.0}
+# Steps are dear and the CPU idle. A late frame should not brake the car in mid-episode.
+REAL_TIME_TRAINING_DEFAULTS = {"updates_per_step": 1.0, "validation_episodes": 12, "watchdog": 0.5}
+
+
+class VehicleSettings(
+    TeacherSettings, SafetySettings, DrivingSettings, PolicySettings, GraphSettings
+):
+    pass
+
+
+class RosGraph(Protocol):
+    """A look at what is running."""
+
+    def topics(self, after_seconds: float) -> tuple[set[str], set[str]]:
+        """Those that are published, and those that are subscribed to."""
+
+    def flag(self, node: str, parameter: str) -> bool: ...
+
+
+class Vehicle(Part):
+    """A real car, behind its own topics. Every other kind says how it differs."""
+
+    settings: Any
+    owns: tuple[type | str, ...] = (
+        *(CarSettings, MapSettings, TaskSettings, SafetySettings, TeacherSettings, BagSettings),
+        "steering_values target_speed sprint_speed pedal_rule max_steering_step odom_axes",
+        *VEHICLE_TOPICS,
+    )
+    command: type[CommandMessage] = TwistCommand
+    is_car = is_real = True
+    is_own = False  # whether this package runs it, and so keeps it apart from everything else
+    is_refereed = False  # whether the referee node resets it, and judges its episodes
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """Its nodes, besides those of the observation and the policy."""
+        return ("safety",)
+
+    @property
+    def clock(self) -> Clock:
+        settings = self.settings
+        return RealTime(settings.period, settings.weights_interval, settings.watchdog)
+
+    @property
+    def needs_speed(self) -> bool:
+        observation = observation_of(self.settings)
+        return self.command.has_pedals or self.settings.speed_input or observation.needs_map
+
+    def gate(self) -> Gate:
+        phase = Phase.HOLD if self.is_refereed else Phase.DRIVE
+        return Gate(self.settings, self.clock, self.needs_speed, phase)
+
+    def reward(self) -> Reward:
+        if not self.settings.reward:
+            return CentreLine(self.settings)
+        from dqn_driver.task.users_reward import UsersReward  # a car need not load Shapely
+
+        return UsersReward(self.settings)
+
+    def world(self) -> "World":
+        """A simulator of it to drive in this process. The built-in one stands in for the rest."""
+        from dqn_driver.vehicles.sim.simulator import Simulator
+
+        return Simulator(self.settings)
+
+    def defaults(self) -> dict[str, Any]:
+        settings, car = self.settings, CARS[self.settings.car]
+        defaults: dict[str, Any] = car | {"crop_columns": car["camera_width"]}
+        if not self.is_real:
+            defaults |= SIMULATOR_DEFAULTS
+        if settings.trains and self.clock.coasts:
+            defaults |= REAL_TIME_TRAINING_DEFAULTS
+        if self.is_own or settings.trains:
+            from dqn_driver.task.maps import task_defaults  # a car need not load Shapely
+
+            defaults |= task_defaults(settings)
+        return defaults
+
+    def check(self) -> None:
+        if self.settings.action_size:
+            raise UserError(
+                "this is a policy for Gymnasium; name its environment, with gym_env:= or --gym-env"
+            )
+        if self.is_real and self.settings.trains and not self.settings.offline:
+            raise UserError(
+                f"vehicle:={self.settings.vehicle} cannot be reset, so it cannot train; "
+                "train in a simulator"
+            )
+
+    def probe(
+        self, given: Mapping[str, Any], look: Callable[[], AbstractContextManager[RosGraph]]
+    ) -> dict[str, Any]:
+        """Before its nodes start: refuses if it is missing, and finds what `given` leaves open."""
+        return {}
+
+    def own_map(self) -> dict[str, Any]:
+        """The map settings, for a user who gave none."""
+        return {}
+
+    def checkups(self) -> dict[str, Callable[[], str]]:
+        """Its own, for `doctor`. Each returns what it found, or raises with the remedy."""
+        return {}
+
+    def true_colour_order(self) -> str:
+        """Of its images, if that is known whatever their label says."""
+        return ""
+
+
+class TwistStampedVehicle(Vehicle):
+    command = TwistStampedCommand
+
+
+class AckermannVehicle(Vehicle):
+    command = AckermannCommand
+
+
+class SimulatedVehicle(Vehicle):
+    """One whose `world` the sim node runs."""
+
+    owns = (*Vehicle.owns, "real_time")
+    command: type[CommandMessage] = TwistStampedCommand
+    is_real, is_own = False, True
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        return ("sim", "safety")
+
+    @property
+    def clock(self) -> Clock:
+        settings = self.settings
+        return (
+            super().clock
+            if settings.real_time
+            else LockStep(settings.period, settings.weights_interval)
+        )
+
+    def defaults(self) -> dict[str, Any]:
+        return super().defaults() | {"real_time": self.settings.teacher == "human"}
+
+    def check(self) -> None:
+        super().check()
+        for topic in () if self.settings.bag else VEHICLE_TOPICS:
+            if getattr(self.settings, topic) != getattr(WiringSettings, topic):
+                raise UserError(
+                    f"{topic} is for another vehicle, and a simulator keeps to its own "
+                    "namespace; add vehicle:="
+                )
+
+
+class Playback(SimulatedVehicle):
+    """A bag, in a replay. It has no safety node, so nothing can publish a command."""
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        return ("player",)
+
+    def check(self) -> None:
+        if self.needs_speed or self.settings.action_size:
+            raise UserError(
+                "this policy sees the car's speed or place, which a replay does not give it"
+            )
