@@ -14,8 +14,6 @@ from dqn_driver.task.driving_line import driving_line
 from dqn_driver.task.roads import RoadMap, xy
 from dqn_driver.task.settings import DrivingSettings
 
-# A command acts late, so the arc starts with a straight.
-STRAIGHT_SECONDS = 0.2
 # Costs are in units of `off_road_distance`. Beyond the worst, all misses are equally bad.
 MISS_COST, WORST_MISS = 1.4, 1.6
 CHANGE_COST, STEERING_COST = 0.15, 0.055
@@ -47,9 +45,8 @@ class Guide:
         curvature = np.tan(-steering * settings.steering_limit) / settings.wheelbase
         turn = curvature * arc * (settings.target_speed / speed) ** 2
         chord = arc * np.sinc(turn / (2 * np.pi)) * np.exp(0.5j * turn)
-        miss = (
-            _miss(self._line, steps, STRAIGHT_SECONDS * speed + chord) / settings.off_road_distance
-        )
+        straight = settings.guide_delay * speed
+        miss = _miss(self._line, steps, straight + chord) / settings.off_road_distance
         effort = STEERING_COST * np.abs(steering)
         if settings.command_history:
             effort += CHANGE_COST * np.abs(steering - steps["state"][..., 0])

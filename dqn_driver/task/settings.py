@@ -64,6 +64,7 @@ class GuideSettings(Settings):
 
     guide_weight: float = setting(1.0, "Weight of aiming at the driving line.", 0, 1000)
     guide_seconds: float = _guide(0.79, "How far ahead that aim is taken.", 0.01, 10)
+    guide_delay: float = _guide(0.2, "Seconds that the car goes straight before it turns.", 0, 5)
     guide_radius: float = _guide(6.0, "Radius of the driving line's corners, in metres.", 0, 1000)
     smoothness: float = _guide(1.0, "Cost of steering, and of changing it.", 0, 100)
     progress_weight: float = _guide(0.5, "Reward for `sprint_speed` on a clear road.", 0, 1000)

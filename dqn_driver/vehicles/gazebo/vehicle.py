@@ -12,6 +12,14 @@ from dqn_driver.vehicles.vehicle import RosGraph, SimulatedVehicle, VehicleSetti
 if TYPE_CHECKING:
     from dqn_driver.vehicles.world import World
 
+DEFAULTS = {
+    # A step costs dozens of the built-in simulator's, so more is made of each.
+    "updates_per_step": 1.0,
+    "validation_episodes": 15,
+    "guide_delay": 0.05,  # half the time that its steering takes
+    "skill_reward": 0.6,  # on a tight track, no car stays as near the centre as in the town
+}
+
 
 class GazeboSettings(VehicleSettings):
     """Gazebo"""
@@ -31,8 +39,7 @@ class GazeboVehicle(SimulatedVehicle):
         return GazeboWorld(self.settings)
 
     def defaults(self) -> dict[str, Any]:
-        """A step costs dozens of the built-in simulator's, so more is made of each."""
-        return super().defaults() | {"updates_per_step": 1.0, "validation_episodes": 10}
+        return super().defaults() | DEFAULTS
 
     def probe(
         self, given: Mapping[str, Any], look: Callable[[], AbstractContextManager[RosGraph]]
