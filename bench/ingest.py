@@ -18,7 +18,7 @@ from dqn_driver.ros.tool_node import tool_node
 from dqn_driver.task.clocks import RealTime
 from dqn_driver.training.checkpoint import load_checkpoint
 from dqn_driver.training.config import Config
-from dqn_driver.training.request import read_config
+from dqn_driver.training.config_files import read_config
 from dqn_driver.training.run_directory import RunDirectory
 
 SECONDS, BATCH = 20, round(RealTime.batch_seconds / Config.period)

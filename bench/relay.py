@@ -23,7 +23,7 @@ source, sink, reply = {
     "camera": (
         (CompressedImage if jpeg else Image, "image"),
         (UInt8MultiArray, topics.STACK),
-        UInt8MultiArray(data=array("B", bytes(7680))),
+        UInt8MultiArray(data=array("B", bytes(7904))),
     ),
     "policy": (
         (UInt8MultiArray, topics.STACK),

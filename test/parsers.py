@@ -13,7 +13,8 @@ from dqn_driver.task.road_files import read_road_file
 from dqn_driver.training.actors import ActorRegistry
 from dqn_driver.training.announcement import Announcement
 from dqn_driver.training.config import Config
-from dqn_driver.training.request import Request, read_config
+from dqn_driver.training.config_files import read_config
+from dqn_driver.training.request import Request
 
 V1 = Path(__file__).parent / "fixtures/v1"
 RUN = Config(read_config(V1 / "run/config.yaml")[0])

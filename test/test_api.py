@@ -1,4 +1,5 @@
 import json
+import shutil
 import sys
 
 import numpy as np
@@ -74,3 +75,33 @@ def test_what_it_cannot_do_is_refused(tmp_path, settings, message):
     with pytest.raises(dqn_driver.UserError, match=message):
         dqn_driver.train(run_dir=tmp_path / "run", **settings)
     assert not any(tmp_path.iterdir())
+
+
+def test_short_episodes_do_not_show_the_skill():
+    scores = dqn_driver.evaluate(SHIPPED_POLICY, episode_seconds=1)
+    assert (scores["completion"], scores["skill"]) == (1, False)
+    assert scores["easier_rules"] == ["episode_seconds"]
+
+
+@pytest.mark.parametrize("change", [{"map": "circuit"}, {"sim_light": "dusk"}, {"sim_delay": 0.3}])
+def test_a_resume_on_another_task_earns_its_result_afresh(tmp_path, capsys, change):
+    easy = {"episode_seconds": 1, "validation_episodes": 3, "validation_interval": 50}
+    assert dqn_driver.train(run_dir=tmp_path, **TINY | easy)["steps"] == 50
+    assert dqn_driver.train(run_dir=tmp_path, resume=True)["steps"] == 50
+    assert "Nothing more was trained" in capsys.readouterr().err
+    before = (tmp_path / "policy.safetensors").read_bytes()
+    assert dqn_driver.train(run_dir=tmp_path, resume=True, **change)["steps"] == 100
+    assert (tmp_path / "policy.earlier1.safetensors").read_bytes() == before
+
+
+def test_a_resume_without_its_checkpoint_loses_nothing(tmp_path):
+    dqn_driver.train(run_dir=tmp_path, max_steps=100, **QUICK)
+    log = (tmp_path / "episodes.csv").read_text()
+    shutil.rmtree(tmp_path / "checkpoint")
+    with pytest.raises(dqn_driver.UserError, match="is missing"):
+        dqn_driver.train(run_dir=tmp_path, resume=True)
+    # As a run that was killed before its first checkpoint leaves it.
+    (tmp_path / "checkpoint").mkdir()
+    (tmp_path / "summary.json").unlink()
+    dqn_driver.train(run_dir=tmp_path, resume=True, max_steps=25)
+    assert (tmp_path / "episodes.earlier1.csv").read_text() == log

@@ -7,6 +7,7 @@ import time
 import numpy as np
 import pytest
 import torch
+from geometry_msgs.msg import Twist, Vector3
 from processes import wait_until
 from rosbags.highlevel import AnyReader
 from samples import constant_policy
@@ -117,3 +118,16 @@ def test_someone_elses_drive_teaches_the_car(processes, tmp_path, odometry):
 def test_the_conservative_term_by_hand():
     q = torch.tensor([[0.0, SOFTNESS * np.log(3)]])
     assert conservative_penalty(q, torch.tensor([0])).item() == pytest.approx(SOFTNESS * np.log(4))
+
+
+def test_a_watched_drive_is_compared_with_whoever_drove(processes, probe, tmp_path):
+    constant_policy(3).save(tmp_path / "right")
+    vehicle, human = Vehicle(probe), probe.node.create_publisher(Twist, "/command", 1)
+    left = Twist(linear=Vector3(x=9.0), angular=Vector3(z=1.2))
+    probe.node.create_timer(0.05, lambda: human.publish(left))
+    words = ("policy:=right", "watch_only:=true", "record:=true", "run_dir:=run", "max_steps:=30")
+    processes.driver("drive", "vehicle:=twist", *words).succeeds()
+    assert all(command == left for _, command in vehicle.commands)
+    for name, more in {"plain": (), "named": ("command_topic:=/command",)}.items():
+        _, compared, differing = replay(processes, tmp_path, name, *more)
+        assert compared == differing > 20

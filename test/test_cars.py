@@ -11,7 +11,7 @@ from vehicle import Vehicle
 import dqn_driver
 from dqn_driver import Config, UserError
 from dqn_driver.policy.file import Policy
-from dqn_driver.ros.launching.plans import GRAPHS
+from dqn_driver.ros.launching.plans import plan
 from dqn_driver.task.cars import CARS
 from dqn_driver.task.maps import load_map
 from dqn_driver.task.referee import Ending
@@ -102,6 +102,6 @@ def test_a_policy_file_never_chooses_a_vehicle_outside_the_package(tmp_path, rec
     policy = constant_policy(2)
     policy.task = {"vehicle": recorded, "armed": True, "max_speed": 50, "command_topic": "/cmd_vel"}
     policy.save(tmp_path / "policy")
-    assert GRAPHS["drive"]({"policy": str(tmp_path / "policy")}).config.vehicle == "sim"
-    real = GRAPHS["drive"]({"policy": str(tmp_path / "policy"), "vehicle": "twist"}).config
+    assert plan("drive", {"policy": str(tmp_path / "policy")}).config.vehicle == "sim"
+    real = plan("drive", {"policy": str(tmp_path / "policy"), "vehicle": "twist"}).config
     assert (real.armed, real.max_speed, real.command_topic) == (False, 1, "command")

@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from dqn_driver.core.errors import UserError
+from dqn_driver.core.settings import values_in
 from dqn_driver.ros.launching.plans import GRAPHS
-from dqn_driver.training.commands import USAGES
+from dqn_driver.task.gate import SafetySettings
 from dqn_driver.training.config import INTERNAL, Config
 from dqn_driver.training.reference import help_text, markdown
 from dqn_driver.training.request import Request
@@ -32,9 +33,8 @@ def test_values_take_their_settings_type_and_arguments_win(tmp_path):
 
 def test_a_resolved_config_reads_back_the_same(tmp_path):
     config = Config(run_dir='a: "b" #ü', learning_rate=1e-5)
-    assert read(tmp_path, config.text()) == {
-        n: v for n, v in config.public_values().items() if n not in USAGES["train"].ignores
-    }
+    (tmp_path / "c.yaml").write_text(config.text())
+    assert Request("train", {"config": tmp_path / "c.yaml"}).config() == config
 
 
 @pytest.mark.parametrize(
@@ -75,10 +75,65 @@ def test_the_parameter_reference_is_current():
     assert (ROOT / "docs/parameters.md").read_text() == markdown(), "run `make docs`"
 
 
-def test_a_simulators_saved_config_does_not_arm_a_real_vehicle(tmp_path):
-    (tmp_path / "c.yaml").write_text(Config().text())
-    config = Request("drive", {"config": tmp_path / "c.yaml", "vehicle": "twist"}).config()
-    assert (config.armed, config.max_speed) == (False, 1)
+def on_a_car(tmp_path, text, **arguments):
+    (tmp_path / "c.yaml").write_text(text)
+    return Request("drive", {"config": tmp_path / "c.yaml", **arguments}).config()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        Config().text(),
+        Config(max_speed=20).text(),
+        (ROOT / "test/fixtures/v1/run/config.yaml").read_text(),
+    ],
+    ids=["plain", "capped", "version 1"],
+)
+def test_a_simulators_saved_config_does_not_loosen_a_real_vehicle(tmp_path, text):
+    edited = text.replace('vehicle: "sim"', 'vehicle: "twist"')
+    for config in on_a_car(tmp_path, text, vehicle="twist"), on_a_car(tmp_path, edited):
+        assert values_in(SafetySettings, config) == vars(SafetySettings())
+
+
+def test_another_vehicle_keeps_only_a_files_stricter_limits(tmp_path):
+    text = (
+        HEAD + "    vehicle: ackermann\n    armed: true\n    watch_only: true\n    max_speed: 0.3"
+    )
+    config = on_a_car(tmp_path, text, vehicle="twist")
+    assert (config.armed, config.watch_only, config.max_speed) == (False, True, 0.3)
+    assert on_a_car(tmp_path, text).armed
+
+
+def sections(**parameters):
+    return "".join(f"{node}:\n  ros__parameters: {{{text}}}\n" for node, text in parameters.items())
+
+
+@pytest.mark.parametrize(
+    ("file", "namespace", "cap"),
+    [
+        ({"vesc_driver": "max_speed: 20, port: a"}, "", 1),
+        ({"/sim/dqn_safety": "max_speed: 20"}, "", 1),
+        ({"/sim/dqn_safety": "max_speed: 20"}, "sim", 20),
+        ({"dqn_safety": "max_speed: 2"}, "car", 1),
+        ({"/*": "max_speed: 2"}, "a/b", 1),
+        ({"/*/*/dqn_safety": "max_speed: 2"}, "a/b", 2),
+        ({"/**": "max_speed: 2, robot: {name: a}, qos_overrides: {/tf: {depth: 1}}"}, "", 2),
+        ({"dqn_safety": "max_speed: 0.5", "/**": "max_speed: 2"}, "", 0.5),
+        ({"/**": "max_speed: 2", "/**/dqn_safety": "max_speed: 0.5"}, "car", 0.5),
+    ],
+)
+def test_sections_reach_the_nodes_that_they_name(tmp_path, file, namespace, cap):
+    config = on_a_car(tmp_path, sections(**file), vehicle="twist", namespace=namespace)
+    assert config.max_speed == cap
+
+
+def test_namespaces_nest_and_no_other_node_of_ours_sets_the_cap(tmp_path):
+    nested = "car:\n  dqn_safety:\n    ros__parameters: {max_speed: 2}"
+    assert on_a_car(tmp_path, nested, vehicle="twist", namespace="car").max_speed == 2
+    with pytest.raises(UserError, match="max_speed is for dqn_safety"):
+        on_a_car(tmp_path, sections(dqn_camera="max_speed: 20"), vehicle="twist")
+    with pytest.raises(UserError, match="unknown parameter 'port'"):
+        on_a_car(tmp_path, sections(dqn_safety="port: a"), vehicle="twist")
 
 
 @pytest.mark.parametrize(
@@ -94,6 +149,14 @@ def test_a_simulators_saved_config_does_not_arm_a_real_vehicle(tmp_path):
         ({"gym_env": "CartPole-v1", "wheelbase": 1}, "nothing with vehicle:=gymnasium"),
         ({"guide_weight": 0, "smoothness": 2}, "nothing without guide_weight"),
         ({"mode": "drive", "gamma": 0.9}, "gamma would do nothing in `drive`"),
+        ({"mode": "drive", "vehicle": "twist", "map": "circuit"}, "nothing with vehicle:=twist"),
+        ({"mode": "drive", "vehicle": "twist", "watchdog": 0.1}, "at least 1.5 periods"),
+        ({"mode": "evaluate", "max_speed": 1}, "nothing in `evaluate`"),
+        ({"mode": "evaluate", "bag": "b"}, "nothing in `evaluate`"),
+        ({"mode": "replay", "odom_topic": "/a"}, "nothing in `replay`"),
+        ({"mode": "roads", "max_speed": 1}, "nothing in `roads`"),
+        ({"mode": "doctor", "seed": 1}, "nothing in `doctor`"),
+        ({"mode": "stand-in", "armed": True}, "nothing in `stand-in`"),
     ],
 )
 def test_a_config_is_valid_from_the_start_and_all_of_it_acts(settings, message):
@@ -106,6 +169,19 @@ def test_a_config_has_its_parts_defaults_under_what_is_given():
     assert (Config(guide_weight=0).task_weight, Config(guide_weight=0, n_steps=2).n_steps) == (1, 2)
     small = Config(car="deepracer", wheelbase=0.2)
     assert (small.wheelbase, small.target_speed, small.camera_width) == (0.2, 1, 160)
+    assert small.off_road_distance == pytest.approx(3.5 * small.scale)
+
+
+def test_only_what_is_known_to_be_symmetric_is_mirrored():
+    assert Config().mirror
+    assert Config(teacher="scripted").mirror
+    doubtful = [
+        {"bag": "b", "imitate": True},
+        {"teacher": "human"},
+        {"sim_camera_left": 0.4},
+        {"crop_columns": 200},
+    ]
+    assert not any(Config(**settings).mirror for settings in doubtful)
 
 
 def test_only_a_stored_file_may_hold_what_would_do_nothing(tmp_path):

@@ -12,7 +12,7 @@ from dqn_driver.policy.pilot import Pilot
 from dqn_driver.policy.settings import PolicySettings
 from dqn_driver.task.referee import Ending
 from dqn_driver.training.config import Config
-from dqn_driver.training.request import read_config
+from dqn_driver.training.config_files import read_config
 from dqn_driver.training.trainer import Trainer
 
 PRESET = read_config(Path(__file__).parents[1] / "config/reference_agent.yaml")[0]

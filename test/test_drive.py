@@ -15,7 +15,7 @@ from dqn_driver.core.parameter_files import parameter_file_text
 from dqn_driver.policy.file import SHIPPED_POLICY, Policy
 from dqn_driver.ros import topics
 from dqn_driver.ros.commands import CommandWriter
-from dqn_driver.ros.launching.plans import GRAPHS
+from dqn_driver.ros.launching.plans import plan
 from dqn_driver.ros.messages import image_message, numbers_from, stamp_of, stamped
 from dqn_driver.task.actions import Command, Controls
 from dqn_driver.task.cars import CarSettings
@@ -66,7 +66,11 @@ def test_each_output_closes_the_loop_on_the_simulator(processes, probe, kind):
         "odom_axes:=ros",
     ]
     processes.driver("drive", f"vehicle:={kind}", SHIPPED, "armed:=true", "max_speed:=9", *wiring)
-    wait_until(lambda: probe.node.count_subscribers(topics.STACK))
+    wait_until(
+        lambda: (
+            probe.node.count_subscribers("/odom") and probe.node.count_publishers("/dqn/decision")
+        )
+    )
     processes.node(
         "sim",
         f"vehicle:={kind}",
@@ -141,4 +145,4 @@ def test_a_policy_keeps_its_own_preprocessing(processes, tmp_path):
 def test_odometry_named_in_a_parameter_file_is_watched(tmp_path, topic, required):
     (tmp_path / "car.yaml").write_text(parameter_file_text({"odom_topic": topic}))
     given = {"vehicle": "twist", "policy": str(SHIPPED_POLICY), "config": f"{tmp_path}/car.yaml"}
-    assert vehicle_of(GRAPHS["drive"](given).config).gate().watches_odometry == required
+    assert vehicle_of(plan("drive", given).config).gate().watches_odometry == required

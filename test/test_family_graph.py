@@ -10,7 +10,7 @@ from sensor_msgs.msg import Joy
 from dqn_driver.agents.onnx_export import to_onnx
 from dqn_driver.core.errors import UserError
 from dqn_driver.policy.file import SHIPPED_POLICY, Policy
-from dqn_driver.ros.launching.plans import GRAPHS
+from dqn_driver.ros.launching.plans import plan
 from dqn_driver.task.decision import Stage
 from dqn_driver.training.checkpoint import load_checkpoint
 
@@ -110,5 +110,5 @@ def test_each_kind_of_head_is_the_same_in_torch_onnx_and_numpy(name):
 def test_what_makes_no_sense_is_refused_before_anything_starts(tmp_path, arguments, message):
     given = dict(word.split(":=") for word in arguments.split())
     with pytest.raises(UserError, match=message):
-        GRAPHS["train"](given | {"run_dir": str(tmp_path / "run")})
+        plan("train", given | {"run_dir": str(tmp_path / "run")})
     assert not any(tmp_path.iterdir())

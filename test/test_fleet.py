@@ -11,7 +11,7 @@ from dqn_driver.core.errors import UserError
 from dqn_driver.policy.actor import WeightsMetadata
 from dqn_driver.policy.weights import decode_weights, encode_weights
 from dqn_driver.ros import topics
-from dqn_driver.ros.launching.plans import GRAPHS
+from dqn_driver.ros.launching.plans import plan
 from dqn_driver.ros.messages import blob_message
 from dqn_driver.training.actors import ActorRegistry
 from dqn_driver.training.config import Config
@@ -87,7 +87,7 @@ def test_weights_that_do_not_belong_are_refused():
 
 @pytest.mark.parametrize("network", ["false", "true"])
 def test_a_trainer_leaves_this_host_only_when_asked(tmp_path, network):
-    graph = GRAPHS["trainer"]({"run_dir": str(tmp_path), "network": network})
+    graph = plan("trainer", {"run_dir": str(tmp_path), "network": network})
     assert ("LOCALHOST" in graph.environment(graph.nodes[0]).values()) == (network == "false")
 
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from dqn_driver.task.actions import STOP
 from dqn_driver.task.decision import Decision
+from dqn_driver.task.rates import Lateness
 from dqn_driver.training.config import Config, vehicle_of
 
 
@@ -22,10 +23,11 @@ def decision(steering=1.0, throttle=1.0, speed=9.0):
 @given(st.lists(st.tuples(*[st.floats(allow_subnormal=False)] * 3), min_size=1))
 def test_whatever_is_decided_commands_keep_to_the_limits(decisions):
     gate, before = gate_for({"vehicle": "twist", "armed": True, "max_steering_rate": 2.0}), 0
-    for step, numbers in enumerate(decisions):
+    for step, numbers in enumerate([(0, 0, 1)] * 7 + decisions):
         gate.decision = replace(decision(*numbers), received=step / 10, changed=step / 10)
         command, reason = gate.command(step / 10)
         assert reason or all(map(math.isfinite, numbers))
+        assert step != 6 or not reason
         assert command == STOP if reason else abs(command.controls.steering - before) < 0.2001
         assert 0 <= command.speed <= 1
         assert abs(before := command.controls.steering) <= 1
@@ -70,3 +72,33 @@ def test_an_unsure_policy_is_slowed(uncertainty, speed):
     gate.decision = replace(decision(), uncertainty=uncertainty, received=0, changed=0)
     command, _ = gate.command(0)
     assert (command.speed, command.controls.brake > 0) == (speed, speed < 7)
+
+
+def drive_through(silences, armed_at=None):
+    """The ticks, of 20 ms, at which a real vehicle moves. Decisions stop during each silence."""
+    gate, moving = gate_for({"vehicle": "twist", "armed": True}), []
+    for tick in range(1000):
+        if not any(start <= tick < end for start, end in silences):
+            gate.on_decision(replace(decision(), received=tick / 50, changed=tick / 50))
+        if tick == armed_at:
+            gate.arm(tick / 50)
+        moving += [tick] * (gate.command(tick / 50)[0] != STOP)
+    return moving
+
+
+def test_a_real_vehicle_rides_out_one_moment_and_no_more():
+    assert drive_through([(0, 100)])[0] == pytest.approx(125, abs=1)
+    assert drive_through([(100, 120)])[-1] == drive_through([(100, 120), (700, 720)])[-1] == 999
+    assert drive_through([(100, 120), (300, 320)])[-1] < 320
+    assert drive_through([(100, 140)])[-1] == drive_through([(100, 140)], armed_at=150)[-1] < 120
+    assert drive_through([(100, 140)], armed_at=200)[-1] == 999
+
+
+@pytest.mark.parametrize(
+    ("offsets", "age"),
+    [([2, 2], 2), ([-5, -5], 0), ([1e9, 1e9], 0), ([1e9, 1e9 + 2], 2), ([0, 1e9], 0)],
+)
+def test_frames_are_aged_by_our_clock_or_else_against_their_best(offsets, age):
+    lateness = Lateness()
+    ages = [lateness.of(2e9 + i / 10 - offset, 2e9 + i / 10) for i, offset in enumerate(offsets)]
+    assert ages[-1] == pytest.approx(age, abs=0.05)

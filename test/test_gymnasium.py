@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
+from processes import summary
 
 from dqn_driver.policy.file import SHIPPED_POLICY
 
@@ -46,3 +47,32 @@ def test_an_environment_is_learnt_through_the_graph(processes, monkeypatch, name
 )
 def test_what_does_not_fit_is_refused(processes, words, message):
     assert message in processes.driver(*words).fails()
+
+
+ONLY_ONE = """
+import socket, gymnasium
+from gymnasium.envs.classic_control import PendulumEnv
+
+class OnlyOne(PendulumEnv):
+    def __init__(self):
+        super().__init__()
+        self.port = socket.socket(socket.AF_UNIX)
+        self.port.bind("\\0" + __file__[-90:])
+
+    def close(self):
+        self.port.close()
+
+gymnasium.register("OnlyOne-v0", OnlyOne, max_episode_steps=20)
+"""
+
+
+def test_one_simulator_serves_validation_too_and_no_threshold_is_no_failure(processes, tmp_path):
+    (tmp_path / "only.py").write_text(ONLY_ONE)
+    words = ("gym_env:=only:OnlyOne-v0", "max_steps:=200", "validation_interval:=100")
+    output = processes.driver("train", "run_dir:=run", *words).succeeds()
+    assert "no reward threshold" in output
+    assert "without the skill" not in output
+    result = summary(tmp_path / "run")
+    assert (result["skill_reached"], result["steps"]) == (None, 200)
+    assert [(v["steps"], v["episodes"]) for v in result["validations"]] == [(100, 10), (200, 10)]
+    assert result["validation_steps"] >= 2 * 10 * 21

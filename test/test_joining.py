@@ -11,7 +11,7 @@ def test_steps_pair_by_stamp_in_any_arrival_order_and_gaps_are_marked(order, dro
     joiner, sent, steps = StepJoiner(), [0, 0, 0], []
     for stream in order:
         stamp, sent[stream] = sent[stream], sent[stream] + 1
-        parts = (stamp, Decision(0, 0, 0, 0, stamp, False, 0, None, None), Outcome(step=stamp))
+        parts = ((0, stamp), Decision(0, 0, 0, 0, stamp, False, 0, None, None), Outcome(step=stamp))
         if (stream, stamp) not in dropped:
             (joiner.frames, joiner.decisions, joiner.outcomes)[stream][stamp] = parts[stream]
         steps += joiner.take()

@@ -5,6 +5,7 @@ import time
 
 import pytest
 from processes import is_alive, summary, wait_until
+from std_srvs.srv import Trigger
 from vehicle import Vehicle
 
 from dqn_driver.policy.file import SHIPPED_POLICY
@@ -65,15 +66,17 @@ def test_drive_can_be_included_under_a_namespace_and_restarts_its_safety_node(
         <include file="$(find-pkg-share dqn_driver)/launch/drive.launch.py">
           <arg name="vehicle" value="twist"/>
           <arg name="policy" value="{SHIPPED_POLICY}"/>
-          <arg name="armed" value="true"/>
+          <arg name="config" value="car.yaml"/>
         </include>
       </group>
     </launch>""")
+    (tmp_path / "car.yaml").write_text("/car/dqn_safety:\n  ros__parameters:\n    armed: true\n")
     vehicle = Vehicle(probe, "/car")
     run = processes.start("ros2", "launch", "./car.launch.xml", "unrelated:=2")
     wait_until(lambda: vehicle.moving)
     run.node("safety").kill()
     vehicle.seconds_to_stop(time.monotonic())
+    wait_until(lambda: probe.call(Trigger, "/car/dqn/arm").success or time.sleep(0.2))
     wait_until(lambda: vehicle.moving)
     run.terminate()
     wait_until(lambda: not vehicle.moving, 5)

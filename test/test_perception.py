@@ -27,6 +27,14 @@ def raw(pixels, encoding, padding=0):
     )
 
 
+def nv21(image):
+    planes = cv2.cvtColor(image, cv2.COLOR_RGB2YUV_YV12)
+    planes[144:] = planes[144:].reshape(2, -1).T.reshape(72, -1)
+    message = raw(planes, "nv21", padding=32)
+    message.height = 144
+    return message
+
+
 def bayer_rggb(image):
     mosaic = image[..., 1].copy()
     mosaic[::2, ::2], mosaic[1::2, 1::2] = image[::2, ::2, 0], image[1::2, 1::2, 2]
@@ -39,6 +47,10 @@ def bayer_rggb(image):
         lambda: raw(SCENE, "rgb8", padding=5),
         lambda: raw(SCENE[..., ::-1], "bgr8"),
         lambda: raw(cv2.cvtColor(SCENE, cv2.COLOR_RGB2BGRA), "bgra8", padding=64),
+        lambda: nv21(SCENE),
+        lambda: CompressedImage(
+            data=array("B", cv2.imencode(".png", SCENE[..., ::-1] * np.uint16(257))[1].tobytes())
+        ),
         lambda: raw(bayer_rggb(SCENE), "bayer_rggb8"),
         lambda: raw(cv2.resize(SCENE, (1280, 720)), "rgb8"),
         lambda: raw(np.pad(cv2.resize(SCENE, (640, 360)), [(60, 60), (0, 0), (0, 0)]), "rgb8"),

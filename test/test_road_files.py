@@ -1,9 +1,11 @@
 import contextlib
+import math
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from samples import configured, trained
 
 from dqn_driver.core.errors import UserError
 from dqn_driver.task.actions import Command, hold_speed
@@ -148,3 +150,47 @@ def test_roads_checks_and_plots(processes, tmp_path):
     assert "4 segments" in output
     assert "1 dead ends" in output
     assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        lambda a: (math.remainder(a + np.pi / 2, math.tau), 2),
+        lambda a: ((a + np.pi / 2) % math.tau + 0.01, 2),
+        lambda a: (2, math.degrees(a) + 90),
+        lambda a: (a + np.pi / 2,),
+    ],
+)
+def test_a_waypoint_log_is_one_lap_of_the_default_width(tmp_path, row):
+    rows = [(x, y, *row(math.atan2(y, x))) for x, y in CIRCLE[::5]]
+    roads = load(tmp_path, "".join(",".join(f"{n:.3f}" for n in row) + "\n" for row in rows))
+    assert (roads.length, roads.width) == (pytest.approx(2 * np.pi * 60, rel=0.01), 8)
+
+
+@pytest.mark.parametrize("rest", ["0,2", "0.1,2"])
+def test_unnamed_columns_of_height_and_speed_are_doubted(tmp_path, rest):
+    text = "".join(f"{x:.3f},{y:.3f},{rest}\n" for x, y in CIRCLE)
+    with pytest.raises(UserError, match="name the columns"):
+        load(tmp_path, text)
+    assert "left out 2 other columns" in load(tmp_path, "x,y,z,speed\n" + text).reading
+
+
+def test_airsims_own_recording_is_read_in_ned(tmp_path):
+    rows = [
+        f"Car\t{100 + i}\t{10 * min(i, 2)}\t{5 * min(i, 2)}\t-0.6\ta.png;b.png\n" for i in range(4)
+    ]
+    roads = load(
+        tmp_path, "VehicleName\tTimeStamp\tPOS_X\tPOS_Y\tPOS_Z\tImageFile\n" + "".join(rows)
+    )
+    assert roads.segments[:2].tolist() == [[[0, 0], [10, -5]], [[10, -5], [20, -10]]]
+    assert "used 3 of 4 rows" in roads.reading
+
+
+def test_a_map_in_utm_trains_as_one_at_the_origin_does(tmp_path):
+    replays = []
+    for east, north in [(0, 0), (245 * 2048, 2600 * 2048)]:
+        load(tmp_path, "".join(f"{x + east + 100:.3f},{y + north + 100:.3f}\n" for x, y in CIRCLE))
+        replays.append(trained(configured(map=tmp_path / "roads.txt", max_steps=50)).replay)
+    near, far = replays
+    np.testing.assert_allclose(far["labels"][:50], near["labels"][:50], atol=0.02)
+    assert np.abs(far["frame"][:50].astype(int) - near["frame"][:50]).mean() < 1

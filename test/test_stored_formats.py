@@ -9,12 +9,13 @@ import pytest
 import torch
 from processes import summary
 
+from dqn_driver.core.errors import UserError
 from dqn_driver.policy.file import Policy
 from dqn_driver.policy.models import model_of
 from dqn_driver.training.actors import ActorRegistry
-from dqn_driver.training.checkpoint import load_checkpoint
+from dqn_driver.training.checkpoint import load_checkpoint, save_checkpoint
 from dqn_driver.training.config import Config
-from dqn_driver.training.request import read_config
+from dqn_driver.training.config_files import read_config
 from dqn_driver.training.trainer import Trainer
 
 V1 = Path(__file__).parent / "fixtures/v1"
@@ -84,3 +85,30 @@ def test_other_learners_runs_resume_and_report(processes, tmp_path, name):
 
 def test_a_recorded_drive_replays(processes):
     assert "0 of 12 actions differ" in processes.driver("replay", f"bag:={V1 / 'bag'}").succeeds()
+
+
+def damaged(path, at):
+    data = bytearray(path.read_bytes())
+    data[at] ^= 1
+    path.write_bytes(data)
+    return path
+
+
+def test_one_changed_bit_is_noticed(processes, tmp_path):
+    Policy.load(V1 / "run/policy.safetensors").save(policy := tmp_path / "policy.safetensors")
+    processes.driver("export", policy, export := tmp_path / "policy.onnx").succeeds()
+    save_checkpoint(checkpoint := tmp_path / "state", {}, {"a": np.ones(9)})
+    weight = Policy.load(policy).weights["head.bias"].tobytes()
+    for load, path, at in [
+        (Policy.load, policy, -4),
+        (Policy.load, export, export.read_bytes().index(weight)),
+        (load_checkpoint, checkpoint, -8),
+    ]:
+        load(path)
+        with pytest.raises(UserError, match="checksum is wrong"):
+            load(damaged(path, at))
+
+
+def test_a_version_1_policy_that_ends_in_zeros_is_refused():
+    with pytest.raises(UserError, match="all zero"):
+        Policy.decode((V1 / "run/policy.safetensors").read_bytes()[:-256] + bytes(256), "it")

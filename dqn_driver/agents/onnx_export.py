@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from dqn_driver.agents.networks import Network, arrays_of, load_arrays
 from dqn_driver.core.errors import refuse_if, require
-from dqn_driver.core.formats import Arrays
+from dqn_driver.core.formats import Arrays, sealed
 from dqn_driver.core.parts import is_users, users_code
 from dqn_driver.policy.file import POLICY, Policy
 from dqn_driver.policy.onnx_model import GRAPH, OnnxModel
@@ -97,4 +97,4 @@ def to_onnx(policy: Policy) -> bytes:
             onnx.numpy_helper.from_array(policy.weights[port.name], port.name)
         )
     onnx.helper.set_model_props(model, POLICY.metadata(policy.header()))
-    return model.SerializeToString()
+    return sealed(model.SerializeToString())

@@ -36,7 +36,9 @@ class DeepSettings(Settings):
     weight_averaging: float = setting(
         0.99, "Decay per update of the averaged weights that drive; 0 turns it off.", 0, 0.9999
     )
-    mirror: bool = setting(True, "Mirror half of each batch, with its steering.")
+    mirror: bool = setting(
+        True, "Mirror half of each batch; off unless the task is known to be symmetric."
+    )
     colour_jitter: float = setting(0.2, "Spread of random changes of hue in a batch.", 0, 1)
     freeze_convolutions: bool = setting(False, "Keep the convolutions of `policy` as they are.")
     alternatives_weight: float = setting(

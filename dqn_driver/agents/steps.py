@@ -14,12 +14,24 @@ from dqn_driver.core.errors import UserError
 from dqn_driver.core.formats import Arrays, Format
 from dqn_driver.core.settings import values_in
 from dqn_driver.policy.models import model_of
-from dqn_driver.policy.settings import CameraSettings, PolicySettings
+from dqn_driver.policy.settings import VIEW_SIDE, CameraSettings, PolicySettings
 from dqn_driver.task.actions import ActionSettings, ActionTable
 from dqn_driver.task.decision import Decision, Stage
 from dqn_driver.task.referee import Ending, Outcome
 
-STEPS = Format("batch of steps", 1)
+
+def blank_views(frames: np.ndarray) -> np.ndarray:
+    size = VIEW_SIDE**2 * sum(frames.shape[-1:]) * (frames.dtype == np.uint8)
+    return np.zeros((len(frames), size), np.uint8)
+
+
+def _from_v1(_: dict[str, Any], columns: Arrays) -> None:
+    """Its positions were float32, which is half a metre coarse in UTM. It had no views."""
+    columns["view"] = blank_views(columns["frame"])
+    columns.update({axis: columns[axis].astype("<f8") for axis in "xy"})
+
+
+STEPS = Format("batch of steps", 2, [_from_v1])
 MESSAGE = "a transitions message"
 MAX_MESSAGE_BYTES = 128 * 2**20
 SOURCE_NAME = re.compile(r"\w{1,32}", re.ASCII)
@@ -30,8 +42,8 @@ _OUTCOME_FIELDS = [
     ("ending", "u1"),
     ("distance", "<f4"),
     ("speed", "<f4"),
-    ("x", "<f4"),
-    ("y", "<f4"),
+    ("x", "<f8"),
+    ("y", "<f8"),
     ("yaw", "<f4"),
 ]
 
@@ -48,6 +60,7 @@ def step_dtype(settings: PolicySettings) -> np.dtype[Any]:
             ("command", "<f4", (ActionTable(settings).command_size,)),
             ("state", "<f4", (model_of(settings).state_size,)),
             ("frame", settings.frame_dtype, settings.frame_shape),
+            ("view", "u1", (settings.view_size,)),
         ]
     )
 
@@ -59,7 +72,9 @@ def layout_of(settings: PolicySettings) -> dict[str, Any]:
     )
 
 
-def step_record(outcome: Outcome, decision: Decision, frame: np.ndarray) -> tuple[object, ...]:
+def step_record(
+    outcome: Outcome, decision: Decision, frame: np.ndarray, view: np.ndarray
+) -> tuple[object, ...]:
     chosen = (decision.action, decision.explored, decision.weights_version, decision.steering)
     return (
         *vars(outcome).values(),
@@ -68,6 +83,7 @@ def step_record(outcome: Outcome, decision: Decision, frame: np.ndarray) -> tupl
         decision.command,
         decision.state,
         frame,
+        view,
     )
 
 

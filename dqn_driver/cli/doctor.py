@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    request = Request("tool", assignments_of(arguments))
+    request = Request("doctor", assignments_of(arguments))
     request.suggest({"vehicle": "airsim", "connect_seconds": 5.0})
     request.add_policy()
     failures = 0

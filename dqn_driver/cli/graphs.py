@@ -5,7 +5,7 @@ import importlib.util
 
 from dqn_driver.cli.assignments import add_assignments, assignments_of
 from dqn_driver.core.errors import UserError
-from dqn_driver.ros.launching.plans import GRAPHS
+from dqn_driver.ros.launching.plans import plan
 from dqn_driver.ros.launching.supervisor import supervise
 
 
@@ -19,4 +19,4 @@ def run(arguments: argparse.Namespace) -> int:
         raise UserError(
             "ROS 2 is missing; source its setup file, or install this package's [ros] extra"
         )
-    return supervise(GRAPHS[arguments.command](assignments_of(arguments)))
+    return supervise(plan(arguments.command, assignments_of(arguments)))

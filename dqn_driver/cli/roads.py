@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from dqn_driver.cli.assignments import add_assignments, assignments_of
+from dqn_driver.core.errors import refuse_if
 from dqn_driver.core.files import refuse_existing
 from dqn_driver.task.maps import load_map
 from dqn_driver.task.roads import RoadMap
@@ -24,7 +25,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    request = Request("tool", assignments_of(arguments))
+    request = Request("road_recording" if arguments.record else "roads", assignments_of(arguments))
+    refuse_if("map" in request.given, "`roads` takes its map as the first argument")
     if arguments.plot:
         refuse_existing(arguments.plot)
     if arguments.record:
@@ -49,6 +51,8 @@ def _describe(roads: RoadMap) -> list[str]:
         "is to the left of x)",
         f"the origin, where AirSim's car spawns, is {roads.distance(0, 0):.1f} m from a road",
     ]
+    if roads.reading:
+        lines.insert(0, roads.reading)
     if dead_ends:
         x, y = dead_ends[0]
         lines.append(

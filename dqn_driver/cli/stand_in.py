@@ -39,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     if not (0 < arguments.rate <= 100 and 0 <= arguments.delay[0] <= arguments.delay[1] <= 10):
         raise UserError("--rate must be above 0 and at most 100, and --delay 0 <= MIN <= MAX <= 10")
-    request = Request("tool", assignments_of(arguments))
+    request = Request("stand-in", assignments_of(arguments))
     # It is the built-in simulator, under AirSim's names.
     request.suggest(
         {name: request.given.pop(name) for name in names(AirSimSettings) & request.given.keys()}

@@ -76,7 +76,7 @@ class Actor:
         self._remember(controls.steering, output)
         version = metadata.weights_version
         decision = Decision(*controls, target, action, explored, version, q, state, stage, command)
-        decision.position, decision.received, decision.changed = stack[1:]
+        decision.position, decision.received, decision.changed = stack[1:4]
         if belief:
             samples = belief.samples
             shown = np.linspace(0, len(samples) - 1, SAMPLES_SHOWN).round().astype(int)

@@ -15,6 +15,7 @@ from dqn_driver.policy.model import Inference
 from dqn_driver.policy.models import model_of
 from dqn_driver.policy.observations import observation_of
 from dqn_driver.policy.onnx_model import GRAPH, OnnxModel, open_graph
+from dqn_driver.policy.scene import SceneProfile
 from dqn_driver.policy.settings import PolicySettings
 
 POLICY = Format("policy", 2, [policy_from_v1])
@@ -28,6 +29,20 @@ class Policy:
     weights: Arrays
     notes: dict[str, Any] = field(default_factory=dict)
     task: dict[str, Any] = field(default_factory=dict)  # the car, map and rules that it trained on
+    scene: SceneProfile | None = None
+
+    def doubts(self) -> list[str]:
+        """What to say before it drives a real vehicle."""
+        doubts, validation = [], self.notes.get("validation")
+        if not isinstance(validation, dict):
+            doubts.append("it was never validated")
+        elif not validation.get("passed"):
+            doubts.append(f"it failed its validation (completion {validation.get('completion')})")
+        if not (self.scene or self.settings.vector_size):
+            doubts.append(
+                "it does not record its training scenes, so a strange one will not stop it"
+            )
+        return doubts
 
     def network(self) -> Inference:
         model = OnnxModel if GRAPH in self.weights else model_of
@@ -35,7 +50,8 @@ class Policy:
 
     def header(self) -> dict[str, Any]:
         settings = values_in(PolicySettings, self.settings)
-        return {"settings": settings, "notes": self.notes, "task": self.task}
+        scene = self.scene and self.scene.encode()
+        return {"settings": settings, "notes": self.notes, "task": self.task, "scene": scene}
 
     def encode(self) -> bytes:
         return POLICY.encode(self.header(), self.weights)
@@ -62,7 +78,7 @@ class Policy:
         except UserError as error:
             raise UserError(f"cannot run {source}: {error}") from error
         return cls._of(
-            POLICY.open(metadata, {}, source), {GRAPH: np.frombuffer(data, "u1")}, source
+            POLICY.open(metadata, {}, source, data), {GRAPH: np.frombuffer(data, "u1")}, source
         )
 
     @classmethod
@@ -93,6 +109,7 @@ class Policy:
             settings = PolicySettings(**parse_values(PolicySettings, header["settings"]))
             observation_of(settings).check()
             model_of(settings).check()
+            scene = SceneProfile.decode(header["scene"], settings) if header.get("scene") else None
         except UserError as error:
             raise POLICY.damaged(source, error) from error
-        return cls(settings, weights, header["notes"], header["task"])
+        return cls(settings, weights, header["notes"], header["task"], scene)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from dqn_driver.core.errors import refuse_if
 from dqn_driver.core.formats import Arrays
 
 
@@ -13,6 +14,10 @@ def policy_from_v1(header: dict[str, Any], arrays: Arrays) -> None:
     settings["model"] = settings.pop("approximator").replace("network", "cnn")
     if settings["vector_size"] and settings["observation"] == "camera":
         settings["observation"] = "vector"
+    # It had no checksum either. A copy that was cut off often ends in zeros; training never does.
+    last = max(arrays, default="")
+    is_trained = last.endswith(".weight") and "steps" in header["notes"]
+    refuse_if(is_trained and not arrays[last].ravel()[-64:].any(), "its last weights are all zero")
     rename_lstm(arrays, "")
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from dqn_driver.core.errors import UserError, refuse_if
 from dqn_driver.core.parts import Part
 from dqn_driver.policy.settings import CameraSettings
+from dqn_driver.policy.stacker import NO_VIEW
 from dqn_driver.task.pose import Pose
 from dqn_driver.task.referee import Outcome
 from dqn_driver.task.settings import MapSettings
@@ -47,6 +48,9 @@ class Observation(Part):
             )
         return np.asarray(seen, np.float32).reshape(self.settings.frame_shape)
 
+    def view(self, seen: np.ndarray) -> np.ndarray:
+        return NO_VIEW
+
 
 class Camera(Observation):
     owns, roles, is_image = (CameraSettings,), ("camera",), True
@@ -71,6 +75,11 @@ class Camera(Observation):
                 f"an image must be uint8 (height, width, 3), not {seen.dtype} {seen.shape}"
             )
         return shrink(self.settings, seen, order_of(seen))
+
+    def view(self, seen: np.ndarray) -> np.ndarray:
+        from dqn_driver.policy.preprocess import order_of, view_of
+
+        return view_of(self.settings, seen, order_of(seen))
 
 
 class Lane(Observation):

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from dqn_driver.core.errors import UserError
-from dqn_driver.policy.settings import CameraSettings
+from dqn_driver.policy.settings import VIEW_SIDE, CameraSettings
 
 _CONVERSIONS = {
     ("rgb", "grey"): cv2.COLOR_RGB2GRAY,
@@ -45,6 +45,18 @@ def shrink(settings: CameraSettings, image: np.ndarray, order: str = "rgb") -> n
     size = (settings.frame_width, settings.frame_height)
     frame = cv2.resize(crop, size, interpolation=cv2.INTER_AREA)
     return in_colour(frame, order, settings.colour).reshape(settings.frame_shape)
+
+
+def view_of(settings: CameraSettings, image: np.ndarray, order: str = "rgb") -> np.ndarray:
+    """As much of the image as the policy's own camera would show."""
+    height, width = image.shape[:2]
+    spare = max(0, round(height - width * settings.camera_height / settings.camera_width) // 2)
+    # Averaging a few pixels for each is nearly as good as all, and costs the same at any size.
+    some = cv2.resize(
+        image[spare : height - spare], (4 * VIEW_SIDE,) * 2, interpolation=cv2.INTER_NEAREST
+    )
+    view = cv2.resize(some, (VIEW_SIDE,) * 2, interpolation=cv2.INTER_AREA)
+    return in_colour(view, order, settings.colour).ravel()
 
 
 def in_colour(image: np.ndarray, order: str, wanted: str) -> np.ndarray:

@@ -4,6 +4,7 @@ from dqn_driver.core.settings import OWN_CLASS, Settings, setting
 from dqn_driver.task.actions import ActionSettings
 
 MAX_IMAGE_SIDE = 8192
+VIEW_SIDE = 8
 
 
 class ObservationSettings(Settings):
@@ -35,6 +36,11 @@ class CameraSettings(ObservationSettings):
     @property
     def frame_dtype(self) -> str:
         return "<f4" if self.vector_size else "u1"
+
+    @property
+    def view_size(self) -> int:
+        """Bytes in a view: the whole picture as a thumbnail, by which scenes are told apart."""
+        return 0 if self.vector_size else VIEW_SIDE**2 * self.frame_shape[2]
 
     @property
     def frame_shape(self) -> tuple[int, int, int]:

@@ -10,6 +10,7 @@ from dqn_driver.policy.settings import CameraSettings
 LONGEST_GAP = 4.5
 # Stamps are made to jump this many periods where a new stack is wanted.
 FRESH_START = 10
+NO_VIEW = np.zeros(0, np.uint8)
 
 
 class Stack(NamedTuple):
@@ -18,6 +19,7 @@ class Stack(NamedTuple):
     # On this host's monotonic clock: when the frame came, and when the picture last changed.
     received: float = 0.0
     changed: float = 0.0
+    view: np.ndarray = NO_VIEW  # of the newest frame's whole image
 
 
 def next_stamp(stamp: int, period: float, position: int) -> int:

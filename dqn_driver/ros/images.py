@@ -25,6 +25,8 @@ _BAYER = {f"bayer_{pattern}8" for pattern in ("rggb", "bggr", "gbrg", "grbg")}
 # USB cameras send these, and not every cv_bridge converts them.
 _YUV = dict.fromkeys(["yuv422", "uyvy"], cv2.COLOR_YUV2RGB_UYVY)
 _YUV |= dict.fromkeys(["yuv422_yuy2", "yuyv"], cv2.COLOR_YUV2RGB_YUY2)
+_PLANAR = {"nv21": cv2.COLOR_YUV2RGB_NV21, "nv12": cv2.COLOR_YUV2RGB_NV12}
+_YUV |= _PLANAR
 _bridge = CvBridge()
 
 
@@ -43,9 +45,9 @@ def decode(message: Any, colour_order: str = "auto") -> tuple[np.ndarray, str]:
 
 
 def _decompress(message: Any) -> tuple[np.ndarray, str]:
-    try:
-        image = _bridge.compressed_imgmsg_to_cv2(message)
-    except (cv2.error, TypeError, ValueError):
+    try:  # Jazzy's cv_bridge would keep a PNG's 16 bits
+        image = cv2.imdecode(np.frombuffer(message.data, np.uint8), cv2.IMREAD_ANYCOLOR)
+    except cv2.error:
         image = None
     if image is None:
         raise MalformedImage(f"a compressed image of {len(message.data)} bytes does not decode")
@@ -54,17 +56,23 @@ def _decompress(message: Any) -> tuple[np.ndarray, str]:
 
 def _decode_raw(message: Any) -> tuple[np.ndarray, str]:
     encoding, height, width, step = message.encoding, message.height, message.width, message.step
-    depth = _PLAIN[encoding][0] if encoding in _PLAIN else 2 if encoding in _YUV else 1
-    if not (height and width and step >= width * depth and len(message.data) == height * step):
+    if encoding and not any(encoding in known for known in (_PLAIN, _BAYER, _YUV)):
+        raise UserError(
+            f"the encoding {encoding!r} is not 8-bit colour, grey, Bayer, YUV 4:2:2, NV21 or NV12"
+        )
+    is_planar = encoding in _PLANAR  # its colour follows in half as many rows again
+    depth = _PLAIN[encoding][0] if encoding in _PLAIN else 1 + (encoding in _YUV and not is_planar)
+    lines = height * 3 // 2 if is_planar else height
+    if not (
+        encoding and height and 0 < width * depth <= step and len(message.data) == lines * step
+    ):
         raise MalformedImage(
             f"a {width}x{height} {encoding} image came with {len(message.data)} bytes, {step} a row"
         )
     if max(height, width) > MAX_IMAGE_SIDE:
         raise UserError(f"a {width}x{height} image is beyond the limit of {MAX_IMAGE_SIDE} a side")
-    if encoding not in _PLAIN and encoding not in _BAYER and encoding not in _YUV:
-        raise UserError(f"the encoding {encoding!r} is not 8-bit colour, grey, Bayer or YUV 4:2:2")
     # cv_bridge ignores `step`, so padded rows would come out sheared.
-    rows = np.frombuffer(message.data, np.uint8).reshape(height, step)[:, : width * depth]
+    rows = np.frombuffer(message.data, np.uint8).reshape(lines, step)[:, : width * depth]
     pixels = rows.reshape(height, width, depth) if depth > 1 else rows
     if encoding in _PLAIN:
         return pixels, _PLAIN[encoding][1]

@@ -25,7 +25,7 @@ from dqn_driver.task.pose import Pose
 from dqn_driver.vehicles.airsim.axes import to_map, yaw_of
 
 T = TypeVar("T")
-# The stamp, and the numbers of a `Stack`. Its frames follow.
+# The stamp, and the numbers of a `Stack`. Its view and its frames follow.
 STACK_HEADER = struct.Struct("<qqdd")
 
 
@@ -57,15 +57,20 @@ def image_message(image: np.ndarray, stamp: int, frame_id: str, encoding: str = 
 
 
 def stack_message(stack: Stack, stamp: int, into: UInt8MultiArray) -> UInt8MultiArray:
-    into.data = array("B", STACK_HEADER.pack(stamp, *stack[1:]) + stack.frames.tobytes())
+    header = STACK_HEADER.pack(stamp, *stack[1:4])
+    into.data = array("B", header + stack.view.tobytes() + stack.frames.tobytes())
     return into
 
 
 def stack_from(message: UInt8MultiArray, settings: CameraSettings) -> tuple[int, Stack]:
     """With its image's stamp."""
-    stamp, *numbers = STACK_HEADER.unpack_from(message.data)
-    frames = np.frombuffer(message.data, settings.frame_dtype, offset=STACK_HEADER.size)
-    return stamp, Stack(frames.reshape(-1, *settings.frame_shape), *numbers)
+    data, start = message.data, STACK_HEADER.size
+    stamp, position, received, changed = STACK_HEADER.unpack_from(data)
+    view = np.frombuffer(data, np.uint8, settings.view_size, start)
+    frames = np.frombuffer(data, settings.frame_dtype, offset=start + len(view))
+    return stamp, Stack(
+        frames.reshape(-1, *settings.frame_shape), position, received, changed, view
+    )
 
 
 def numbers_message(record: Any, stamp: int, into: JointState | None = None) -> JointState:

@@ -16,6 +16,7 @@ ADVICE = "dqn/advice"
 PHASE = "dqn/phase"
 CAMERA_FAULT = "dqn/camera_fault"
 EMERGENCY_STOP = "dqn/emergency_stop"
+HEARTBEAT = "dqn/heartbeat"
 POLICY = "dqn/policy"
 RECORDING = "dqn/recording"
 DEBUG_IMAGE = "dqn/debug_image"
@@ -26,7 +27,7 @@ DIAGNOSTICS = "/diagnostics"
 # Both ends of these are ours, or the other end only watches and can warn for itself.
 CANNOT_MISMATCH = (
     *(STACK, FRAMES, DECISION, OUTCOME, TRANSITIONS, WEIGHTS, RUN, ADVICE, PHASE, CAMERA_FAULT),
-    *(DEBUG_IMAGE, MAP, PATH, DIAGNOSTICS, "/parameter_events"),
+    *(DEBUG_IMAGE, MAP, PATH, DIAGNOSTICS, HEARTBEAT, "/parameter_events"),
 )
 
 

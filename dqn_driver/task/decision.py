@@ -36,6 +36,7 @@ class Decision:
     # On this host's monotonic clock: when the frame came, and when the picture last changed.
     received: float = -math.inf
     changed: float = -math.inf
+    familiarity: float = math.nan  # of the scene, from 0 to 1, if the policy file can tell
 
     @property
     def controls(self) -> Controls:

@@ -3,7 +3,7 @@
 import math
 from enum import Enum
 
-from dqn_driver.core.settings import Settings, setting
+from dqn_driver.core.settings import Settings, names, setting
 from dqn_driver.task.actions import STOP, Command, Controls, clamp, hold_speed
 from dqn_driver.task.clocks import Clock
 from dqn_driver.task.decision import Decision
@@ -15,6 +15,15 @@ STANDING = 0.05
 PULL_AWAY_SECONDS = 2.0
 # A car that stood still would see the same doubtful view for ever.
 SLOWEST_WHEN_UNSURE = 0.3
+# A real vehicle rides out one stop this short, but not another soon after it.
+MOMENT_SECONDS, SOON_SECONDS = 0.3, 10.0
+# Its inputs must have been sound for this long before it is armed.
+PROVING_SECONDS = 0.5
+UNFAMILIAR_FRAMES = 3
+# These hold even while decisions keep coming.
+LASTING_FAULTS = names(
+    "camera_slow camera_late camera_dark camera_white camera_blank camera_static"
+)
 
 
 class Phase(str, Enum):
@@ -41,17 +50,31 @@ class SafetySettings(Settings):
     uncertainty_limit: float = setting(
         0.0, "If not 0, slow down in proportion when an ensemble is less sure than this.", 0, 1e6
     )
+    min_familiarity: float = setting(
+        0.5, "A real vehicle stops on scenes less like the policy's training; 0 is never.", 0, 1
+    )
     require_odometry: bool = setting(
         False, "Stop without odometry, even if commands are speeds; `odom_topic:=` turns it on."
     )
 
 
+def is_stricter(name: str, value: float) -> bool:
+    """Than a real vehicle's default."""
+    default = getattr(SafetySettings, name)
+    if name in ("watchdog", "max_speed", "max_steering_rate", "armed"):
+        return 0 < value < default
+    return value > default
+
+
 class Gate:
+    """A simulator's gate: when a fault clears, the car drives on."""
+
     def __init__(
         self, settings: SafetySettings, clock: Clock, needs_speed: bool, phase: Phase = Phase.DRIVE
     ) -> None:
         self.armed, self.speed_cap, self.phase = settings.armed, settings.max_speed, phase
-        self.emergency_stop, self.camera_fault = False, ""
+        self.emergency_stop, self.camera_fault, self.disarmed_by = False, "", ""
+        self.hold = ""  # a reason to stand still that only the node can see
         self.watches_odometry = (needs_speed or settings.require_odometry) and clock.coasts
         self._settings, self._clock = settings, clock
         self._patience = clock.patience - MARGIN_SECONDS
@@ -68,13 +91,31 @@ class Gate:
         if speed < STANDING and pulling_away:
             self._stood_at = now
 
+    def on_decision(self, decision: Decision) -> None:
+        self.decision = decision
+
+    def can_arm(self, now: float) -> bool:
+        return True
+
+    def arm(self, now: float) -> str:
+        """Returns the fault that prevents it, if any."""
+        self.armed = not self.emergency_stop
+        return "" if self.armed else "emergency_stop"
+
+    def disarm(self, fault: str = "") -> None:
+        self.armed, self.disarmed_by = False, fault
+
     def reason_to_stop(self, now: float) -> str:
         """Empty if the vehicle may move."""
+        fault = self.fault(now)
+        return (
+            "emergency_stop" if self.emergency_stop else fault or ("" if self.armed else "disarmed")
+        )
+
+    def fault(self, now: float) -> str:
         frozen, decision = self._is_frozen(now), self.decision
-        if self.emergency_stop:
-            return "emergency_stop"
-        if not self.armed:
-            return "disarmed"
+        if self.hold or self.camera_fault in LASTING_FAULTS:
+            return self.hold or self.camera_fault
         if not (decision and 0 <= now - decision.received <= self._patience):
             return self.camera_fault or "policy_silent"
         if not math.isfinite(
@@ -128,3 +169,58 @@ class Gate:
         if now - max(changed, self._stood_at) > self._patience:
             self._frozen_since = changed
         return self._frozen_since == changed
+
+
+class RealGate(Gate):
+    """A real vehicle's: it is armed only with sound inputs, and a fault disarms it."""
+
+    def __init__(self, settings: SafetySettings, clock: Clock, needs_speed: bool) -> None:
+        super().__init__(settings, clock, needs_speed)
+        self._arms_once, self.armed = settings.armed, False
+        self._last_fault, self._unfamiliar = "policy_silent", 0
+        self._looked_at = self._last_stop = -math.inf
+        self._sound_since = self._faulty_since = math.inf
+
+    def on_decision(self, decision: Decision) -> None:
+        super().on_decision(decision)
+        is_familiar = not decision.familiarity < self._settings.min_familiarity
+        self._unfamiliar = 0 if is_familiar else self._unfamiliar + 1
+
+    def can_arm(self, now: float) -> bool:
+        self._follow(now)
+        return now - self._sound_since >= PROVING_SECONDS
+
+    def arm(self, now: float) -> str:
+        if not (self.can_arm(now) or self.emergency_stop):
+            return self._last_fault
+        self._arms_once, self._last_stop, self.disarmed_by = False, -math.inf, ""
+        return super().arm(now)
+
+    def disarm(self, fault: str = "") -> None:
+        super().disarm(fault)
+        self._arms_once = False
+
+    def fault(self, now: float) -> str:
+        is_strange = self._unfamiliar >= UNFAMILIAR_FRAMES
+        return super().fault(now) or ("unfamiliar_scene" if is_strange else "")
+
+    def reason_to_stop(self, now: float) -> str:
+        if self._arms_once:
+            self.arm(now)
+        self._follow(now)
+        return super().reason_to_stop(now)
+
+    def _follow(self, now: float) -> None:
+        if self.armed and now - self._looked_at > self._clock.patience:
+            self.disarm("safety_frozen")
+        self._looked_at = now
+        if not (fault := self.fault(now)):
+            self._sound_since, self._faulty_since = min(self._sound_since, now), math.inf
+            return
+        is_new = self._faulty_since > now
+        self._last_fault, self._sound_since = fault, math.inf
+        self._faulty_since = min(self._faulty_since, now)
+        is_repeated = is_new and now - self._last_stop < SOON_SECONDS
+        if self.armed and (is_repeated or now - self._faulty_since > MOMENT_SECONDS):
+            self.disarm(fault)
+        self._last_stop = now

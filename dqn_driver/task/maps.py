@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from dqn_driver.core.errors import UserError
-from dqn_driver.core.settings import suggestion
+from dqn_driver.core.settings import suggestion, values_in
 from dqn_driver.task.road_files import read_road_file
 from dqn_driver.task.roads import RoadMap, xy
 from dqn_driver.task.settings import DrivingSettings, MapSettings, TaskSettings
@@ -108,3 +108,11 @@ def task_defaults(settings: DrivingSettings) -> dict[str, float]:
         "off_road_distance": TaskSettings.off_road_distance * share,
         "stall_speed": TaskSettings.stall_speed * settings.scale,
     }
+
+
+def easier_rules(settings: DrivingSettings) -> list[str]:
+    """The rules that ask less than the task's own, on this map and with this car."""
+    usual = values_in(TaskSettings, TaskSettings) | task_defaults(settings)
+    harder = {"episode_seconds": 1, "reward_decay": 1, "stall_speed": 1}
+    harder |= {"reward_distance": -1, "off_road_distance": -1, "stall_grace": -1}
+    return [n for n, sign in harder.items() if sign * (getattr(settings, n) - usual[n]) < -1e-6]

@@ -65,7 +65,8 @@ def parse_table(text: str, max_rows: int) -> Table:
 
 def _split(line: str, decimal_commas: bool = False) -> tuple[list[str], bool]:
     """A line's words, and whether they came as two pairs joined by commas."""
-    delimiter = next((mark for mark in ";\t|" if mark in line.strip()), ",")
+    marks = [mark for mark in ";\t|" if mark in line.strip()]
+    delimiter = max(marks, key=line.strip().count, default=",")
     cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     cells = [_SPACES_ROUND_COMMAS.sub(",", cell.strip()) for cell in cells if cell.strip()]
     paired = not decimal_commas and len(cells) == 2 and all(cell.count(",") == 1 for cell in cells)

@@ -67,7 +67,18 @@ class CentreLine(Reward):
         seconds = round(min(GuideSettings.guide_seconds, GUIDE_TURN / yaw_rate), 2)
         radius = GuideSettings.guide_radius * settings.scale
         guided = {"guide_seconds": max(0.01, seconds), "guide_radius": radius}
-        return guided if settings.guide_weight else UNGUIDED
+        return (guided if settings.guide_weight else UNGUIDED) | {"mirror": self._is_symmetric()}
+
+    def _is_symmetric(self) -> bool:
+        """The centre line is. A driver who is copied may not be, nor a view that is off centre."""
+        settings: Any = self.settings
+        margins = (
+            settings.crop_left,
+            settings.camera_width - settings.crop_left - settings.crop_columns,
+        )
+        is_centred = abs(margins[0] - margins[1]) <= settings.camera_width / 50
+        is_copied = settings.imitate or settings.teacher not in ("", "scripted")
+        return is_centred and not (is_copied or settings.sim_camera_left or settings.sim_camera_yaw)
 
     def labels(self, steps: np.ndarray) -> np.ndarray:
         return self._guide(steps) if self.settings.guide_weight else super().labels(steps)

@@ -19,6 +19,7 @@ MAX_SEGMENTS = 500_000
 MAX_COORDINATE = 1e7
 MAX_TOTAL_KILOMETRES = 20_000
 WIDEST_HALF_ROAD = 30.0
+MOST_LOPSIDED = 5.0
 # Typical segments longer than this, in metres, mean that the numbers are centimetres.
 LONGEST_BELIEVABLE_SEGMENT = 1000.0
 _UNIT = r"([ _]?[(\[]?(m|cm)[)\]]?)?"
@@ -52,20 +53,27 @@ def _build(table: Table, settings: MapSettings) -> RoadMap:
         raise UserError(f"a coordinate is beyond the limit of {MAX_COORDINATE / 1000:,.0f} km")
     scale = settings.map_scale * (0.01 if settings.map_units == "cm" else 1)
     segments, widths = (rows.reshape(-1, 2, 2), None) if is_segments else _along_centre_line(rows)
-    is_ned = is_segments if settings.map_axes == "auto" else settings.map_axes == "ned"
+    is_airsims = is_segments or "pos_x" in table.names
+    is_ned = is_airsims if settings.map_axes == "auto" else settings.map_axes == "ned"
     segments = (segments - settings.map_offset) * scale * [1, -1 if is_ned else 1]
     lengths = np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1)
     kept = lengths > 1e-3
     if not kept.any():
         raise UserError("it has no road of any length")
     _check_units(lengths[kept], settings)
+    kind = "segments" if is_segments else "a centre line" + " with widths" * (widths is not None)
+    repeats = int((~kept[: len(rows) - (not is_segments)]).sum())
+    reading = f"read as {kind}: used {len(rows) - repeats} of {len(rows)} rows"
+    reading += f"; left out {repeats} that add no length" * bool(repeats)
+    if unused := table.rows.shape[1] - rows.shape[1]:
+        reading += f"; left out {unused} other columns"
     if widths is None:
-        return RoadMap.with_width(segments[kept], settings.road_width)
+        return RoadMap(segments[kept], np.full((kept.sum(), 2), settings.road_width / 2), reading)
     if widths[kept].min() <= 0 or widths.max() * scale > WIDEST_HALF_ROAD:
         raise UserError(
             f"widths must be above 0 and at most {WIDEST_HALF_ROAD:g} m; check map_units"
         )
-    return RoadMap(segments[kept], widths[kept] * scale)
+    return RoadMap(segments[kept], widths[kept] * scale, reading)
 
 
 def _columns(table: Table, layout: str) -> tuple[np.ndarray, bool]:
@@ -77,9 +85,11 @@ def _columns(table: Table, layout: str) -> tuple[np.ndarray, bool]:
 
     if ends := named(*(f"{axis}[ _]?{end}{_UNIT}" for end in "12" for axis in "xy")):
         return table.columns(ends), True
-    if layout != "segments" and (points := named(f"x{_UNIT}", f"y{_UNIT}")):
+    if layout != "segments" and (points := named(f"(pos_)?x{_UNIT}", f"(pos_)?y{_UNIT}")):
         return table.columns(points + named(".*right.*", ".*left.*")), False
     rows = table.columns(range(table.rows.shape[1]))
+    if layout != "segments" and any(_is_heading(rows[:, :2], other) for other in rows.T[2:]):
+        return rows[:, :2], False
     if rows.shape[1] not in ((4,) if layout == "segments" else (2, 4)):
         raise UserError(
             f"its rows have {rows.shape[1]} numbers; expected `x1 y1 x2 y2`, `x y`, "
@@ -97,7 +107,31 @@ def _columns(table: Table, layout: str) -> tuple[np.ndarray, bool]:
     could_be_widths = (
         len(rows) > 2 and rows[:, 2:].min() > 0 and rows[:, 2:].max() <= WIDEST_HALF_ROAD
     )
+    right, left = np.median(rows[:, 2:], axis=0)
+    is_lopsided = max(right, left) > MOST_LOPSIDED * min(right, left)
+    # Roads that neither meet nor leave a small patch are no roads.
+    is_doubtful = (
+        is_lopsided if could_be_widths else np.ptp(rows[:, 2:], axis=0).max() < WIDEST_HALF_ROAD
+    )
+    if len(rows) > 4 and is_doubtful and not connected and not _most_ends_meet(starts, others):
+        raise UserError(
+            "its last two columns look like neither the ends of segments nor widths; name the "
+            "columns in a header, as `x,y,z,speed`, or add map_format:="
+        )
     return rows, connected or not could_be_widths
+
+
+def _is_heading(points: np.ndarray, column: np.ndarray) -> bool:
+    """Whether it is the way from each point to the next, as in a log of x, y, yaw and speed."""
+    steps = np.diff(points.clip(-1e12, 1e12) @ [1, 1j])
+    moved = np.abs(steps) > 1e-3
+    ways = steps[moved] / np.abs(steps[moved])
+    if len(ways) < 4 or abs(ways.mean()) > 0.98:  # on a straight, any constant might pass for it
+        return False
+    yaws = (
+        column[:-1][moved].clip(-1e3, 1e3) * unit for unit in (1, -1, np.pi / 180, -np.pi / 180)
+    )
+    return any(np.mean(np.abs(np.angle(ways / np.exp(1j * yaw))) < 0.5) > 0.8 for yaw in yaws)
 
 
 def _most_ends_meet(starts: np.ndarray, ends: np.ndarray) -> bool:

@@ -11,6 +11,7 @@ import shapely
 
 from dqn_driver.task.pose import Pose
 
+FAR = 2048.0
 SHARP_TURN = math.radians(30)
 SHARPEST_TURN = math.radians(125)
 # These are for full-size roads. On one narrower than this, they shrink with it.
@@ -26,10 +27,11 @@ def xy(points: np.ndarray) -> np.ndarray:
 
 
 class RoadMap:
-    def __init__(self, segments: np.ndarray, widths: np.ndarray) -> None:
+    def __init__(self, segments: np.ndarray, widths: np.ndarray, reading: str = "") -> None:
         """`segments` is (n, 2 ends, xy); `widths` is (n, 2), right and left of the centre line."""
         self.segments = segments
         self.widths = widths
+        self.reading = reading  # how its file was read, in words
         self.tree = shapely.STRtree(shapely.linestrings(segments))
 
     @classmethod
@@ -39,6 +41,11 @@ class RoadMap:
     @cached_property
     def length(self) -> float:
         return float(self._stations[-1])
+
+    @cached_property
+    def origin(self) -> np.ndarray:
+        """For drawing in float32: a point near a map that is far out, as in UTM; else zero."""
+        return np.trunc(self.segments[0, 0] / FAR) * FAR
 
     @cached_property
     def width(self) -> float:

@@ -26,7 +26,7 @@ def route_table(data: bytes, max_rows: int) -> Table:
         rows = np.load(io.BytesIO(data), allow_pickle=False).astype(float)
     except (ValueError, EOFError, SyntaxError, TypeError, TokenError) as error:
         raise UserError(f"it is a truncated or damaged NumPy file ({error})") from error
-    refuse_if(not np.isfinite(rows).all(), "it holds a number that is not finite")
+    refuse_if(not (np.abs(rows) < 1e12).all(), "it holds a number that is vast or not finite")
     if rows.shape[1] == 2:
         return Table(rows, ["x", "y"], False, {})
     centre, inner, outer = (rows.reshape(-1, 3, 2) @ [1, 1j]).T

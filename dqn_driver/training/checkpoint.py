@@ -1,5 +1,6 @@
 """The checkpoint: one file, replaced atomically, with all that a resume needs."""
 
+import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,14 +10,18 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from dqn_driver.agents.steps import blank_views
 from dqn_driver.core.errors import UserError
 from dqn_driver.core.files import replacing
-from dqn_driver.core.formats import Arrays, Format
+from dqn_driver.core.formats import Arrays, Format, seal
 from dqn_driver.policy.migrations import lstm_from_v1, rename_lstm
 
 
-def _from_v1(_: dict[str, Any], arrays: Arrays) -> None:
+def _from_v1(header: dict[str, Any], arrays: Arrays) -> None:
     """It had other names for two of the replay's columns, and an LSTM of its own making."""
+    header["updates_before_bags"] = 0
+    if "replay/frame" in arrays:
+        arrays["replay/view"] = blank_views(arrays["replay/frame"])
     for old, new in {
         "replay/surprise": "replay/priority",
         "replay/alternatives": "replay/labels",
@@ -46,11 +51,20 @@ def save_checkpoint(path: Path, header: dict[str, Any], arrays: Arrays) -> None:
             safetensors.numpy.save_file(dense, scratch, CHECKPOINT.metadata(header))
         except safetensors.SafetensorError as error:
             raise UserError(f"cannot write {path}: {error}") from error
+        with scratch.open("r+b") as file, mmap.mmap(file.fileno(), 0) as data:
+            seal(data)
 
 
 def checkpoint_header(path: Path, arrays: Arrays | None = None) -> dict[str, Any]:
-    with _reading(path), safetensors.safe_open(path, "np") as file:
-        return CHECKPOINT.open(file.metadata(), {} if arrays is None else arrays, str(path))
+    with (
+        _reading(path),
+        safetensors.safe_open(path, "np") as tensors,
+        path.open("rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+    ):
+        return CHECKPOINT.open(
+            tensors.metadata(), {} if arrays is None else arrays, str(path), data
+        )
 
 
 def checkpoint_arrays(path: Path, names: list[str]) -> list[np.ndarray]:

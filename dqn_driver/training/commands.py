@@ -8,14 +8,21 @@ from dqn_driver.agents.settings import (
     ScheduleSettings,
     TargetSettings,
 )
-from dqn_driver.core.run_settings import BagSettings, FleetSettings, WiringSettings
+from dqn_driver.core.run_settings import BagSettings, FleetSettings, RunSettings, WiringSettings
 from dqn_driver.core.settings import Settings, names, setting
-from dqn_driver.policy.settings import ExplorationSettings, TeacherSettings
+from dqn_driver.policy.settings import (
+    CameraSettings,
+    ExplorationSettings,
+    PolicySettings,
+    TeacherSettings,
+)
+from dqn_driver.task.cars import CarSettings
 from dqn_driver.task.gate import SafetySettings
 from dqn_driver.task.settings import GuideSettings, MapSettings, RewardSettings, TaskSettings
 from dqn_driver.vehicles.airsim.settings import AirSimSettings
 from dqn_driver.vehicles.gazebo.vehicle import GazeboSettings
 from dqn_driver.vehicles.sim.vehicle import SimulatorSettings
+from dqn_driver.vehicles.vehicle import CAR_IN_A_SIMULATOR
 
 
 class ValidationSettings(Settings):
@@ -54,6 +61,12 @@ _TRAINING = _LEARNING | names(ExplorationSettings, TeacherSettings, FleetSetting
 _GRAPH = names(WiringSettings, SafetySettings, BagSettings, "real_time")
 _WORLD = names(MapSettings, TaskSettings, SimulatorSettings, GazeboSettings, AirSimSettings)
 _REPLAY = {"rate", "video"}
+_ALL = (
+    _TRAINING
+    | _GRAPH
+    | _WORLD
+    | names(*PolicySettings.__mro__, RunSettings, CarSettings, "vehicle gym_env")
+)
 _CAR = "vehicle car map world gui gym_env"
 
 USAGES = {
@@ -92,7 +105,8 @@ USAGES = {
     ),
     "replay": Usage(
         "`replay`",
-        _TRAINING | _WORLD | names(SafetySettings, "vehicle gym_env seed record real_time"),
+        _TRAINING | _WORLD | names(SafetySettings, "vehicle gym_env seed record real_time")
+        | names("odom_topic odom_axes use_sim_time connect_seconds") | CAR_IN_A_SIMULATOR,
         "bag policy run_dir video rate max_steps image_topic command_topic colour_order car config",
         ("bag:=runs/drive/bag policy:=new.safetensors video:=new.mp4",),
     ),
@@ -106,5 +120,24 @@ USAGES = {
         "dqn_driver.train(), which starts no ROS; use `dqn-driver train`",
         _GRAPH | {"actors", "network", "run_id", "teacher_topic"},
     ),
-    "tool": Usage("this tool", _TRAINING | names(BagSettings)),
+    "roads": Usage("`roads`", _ALL - names(MapSettings, "car car_width config")),
+    "road_recording": Usage(
+        "`roads --record`",
+        _ALL - names(MapSettings, "car car_width config")
+        - names("vehicle odom_topic odom_axes airsim_vehicle connect_seconds"),
+    ),
+    "doctor": Usage(
+        "`doctor`",
+        _ALL - names(
+            WiringSettings, AirSimSettings, MapSettings, CameraSettings,
+            "config vehicle policy car wheelbase steering_limit observation off_road_distance",
+        ) | names("namespace use_sim_time reset_service roll_speed"),
+    ),
+    "stand-in": Usage(
+        "`stand-in`",
+        _ALL - names(
+            MapSettings, CarSettings, SimulatorSettings,
+            "config seed camera_width camera_height airsim_vehicle airsim_camera rpc_port",
+        ),
+    ),
 }  # fmt: skip

@@ -33,9 +33,10 @@ from dqn_driver.vehicles.choices import VEHICLES, vehicle_type
 from dqn_driver.vehicles.gazebo.vehicle import GazeboSettings
 from dqn_driver.vehicles.gymnasium.vehicle import GymnasiumSettings
 from dqn_driver.vehicles.sim.vehicle import SimulatorSettings
-from dqn_driver.vehicles.vehicle import Playback, Vehicle
+from dqn_driver.vehicles.vehicle import SIMULATOR_DEFAULTS, Playback, Vehicle
 
 CONFIG_VERSION = 2
+MAX_PASSES = 6
 
 
 class PartSettings(Settings):
@@ -64,7 +65,8 @@ class Config(
             values.setdefault("vehicle", "gymnasium")
         state, known = vars(self), {n: v for n, v in values.items() if n in FIELDS}
         state.update(chosen := parse_values(Config, known))
-        for _ in range(2):  # each part's defaults may depend on any other's
+        for _ in range(MAX_PASSES):  # each part's defaults may depend on any other's
+            before = dict(state)
             for part in self._parts():
                 for group in (
                     g for g in part.owns if isinstance(g, type) and g not in Config.__mro__
@@ -72,6 +74,8 @@ class Config(
                     own = {name: values[name] for name in names(group) if name in values}
                     state.update(vars(group(**own)))  # a user's part has settings of its own
                 state.update(part.defaults() | chosen)
+            if state == before:
+                break
         if unknown := given.keys() - FIELDS.keys() - state.keys():
             parse_values(Config, dict.fromkeys(unknown))
         state.update(parse_values(Config, values_in(Config, self)))
@@ -79,6 +83,7 @@ class Config(
             part.check()
         self._check()
         owned = SHARED | names(*(group for part in parts for group in part.owns))
+        owned -= vehicle_of(self).idle()
         for name in given.keys() & FIELDS.keys() - INTERNAL:
             self._check_that_it_acts(name, owned)
 
@@ -102,8 +107,10 @@ class Config(
         return values | {name: value for name, value in vars(self).items() if name not in FIELDS}
 
     def text(self) -> str:
-        """As a run's config.yaml."""
-        return parameter_file_text({"config_version": CONFIG_VERSION} | self.public_values())
+        """As a run's config.yaml, which never holds a simulator's freedom to move."""
+        values = self.public_values().items()
+        kept = dict(item for item in values if item not in SIMULATOR_DEFAULTS.items())
+        return parameter_file_text({"config_version": CONFIG_VERSION} | kept)
 
     def _parts(self) -> Iterator[Part]:
         """Each is chosen only after the defaults of those before it are in."""

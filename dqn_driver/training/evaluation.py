@@ -14,6 +14,7 @@ from dqn_driver.policy.pilot import Pilot
 from dqn_driver.policy.preprocess import order_of
 from dqn_driver.task.actions import Action
 from dqn_driver.task.decision import Decision
+from dqn_driver.task.maps import easier_rules
 from dqn_driver.training.config import Config, vehicle_of
 from dqn_driver.training.reporting.dashboard import draw_dashboard
 from dqn_driver.training.reporting.video import Video
@@ -63,6 +64,8 @@ def drive_policy(
         score.add_all(world.drives(drive, reward, Split.EVALUATION, numbers))
     if film:
         film.close()
-    return score.summary() | (
-        {"skill": score.meets(reward.skill)} if reward.skill else {}
-    ), decisions
+    if not reward.skill:
+        return score.summary(), decisions
+    eased = easier_rules(config)
+    figures = {"skill": score.meets(reward.skill) and not eased}
+    return score.summary() | figures | ({"easier_rules": eased} if eased else {}), decisions

@@ -15,7 +15,7 @@ class StepJoiner:
     """Each of the three streams comes in order, but any of them may be ahead, or skip a stamp."""
 
     def __init__(self) -> None:
-        self.frames: dict[int, np.ndarray] = {}
+        self.frames: dict[int, tuple[np.ndarray, np.ndarray]] = {}  # each with its view
         self.decisions: dict[int, Decision] = {}
         self.outcomes: dict[int, Outcome] = {}
 
@@ -27,8 +27,8 @@ class StepJoiner:
             if stamp in self.frames and stamp in self.decisions:
                 drop_before(self.frames, stamp)
                 drop_before(self.decisions, stamp)
-                parts = self.outcomes.pop(stamp), self.decisions.pop(stamp), self.frames.pop(stamp)
-                steps.append(step_record(*parts))
+                outcome, decision = self.outcomes.pop(stamp), self.decisions.pop(stamp)
+                steps.append(step_record(outcome, decision, *self.frames.pop(stamp)))
         for waiting in (self.frames, self.decisions, self.outcomes):
             if len(waiting) > MAX_WAITING:
                 del waiting[next(iter(waiting))]

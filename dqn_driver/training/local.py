@@ -53,7 +53,8 @@ def _batches(config: Config, world: World, weights: deque[bytes]) -> Iterator[np
                 )
                 advice = teacher.advise(seen, outcome.speed, outcome.step)
             action = pilot(world, advice)
-            steps.append(step_record(outcome, pilot.decision, pilot.stack.frames[-1]))
+            view = pilot.observation.view(pilot.seen)
+            steps.append(step_record(outcome, pilot.decision, pilot.stack.frames[-1], view))
             outcome = (
                 world.next_episode(outcome.episode + 1) if outcome.ending else world.act(action)
             )

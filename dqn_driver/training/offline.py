@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dqn_driver.core.errors import UserError
+from dqn_driver.core.errors import UserError, say
 from dqn_driver.training.trainer import Trainer
 
 Recorded = Iterator[tuple[str, np.ndarray]]
@@ -21,7 +21,7 @@ def train_offline(trainer: Trainer, recorded: Recorded) -> Iterator[None]:
         new = steps[max(0, trainer.recorded_steps - read) :]
         read += len(steps)
         if config.offline:
-            new = new[: config.max_steps - trainer.recorded_steps]
+            new = new[: max(0, config.max_steps - trainer.recorded_steps)]
         if len(new):
             trainer.remember_recorded(new, source)
         yield
@@ -29,10 +29,12 @@ def train_offline(trainer: Trainer, recorded: Recorded) -> Iterator[None]:
             trainer.update()
             yield
         if config.offline and trainer.recorded_steps >= config.max_steps:
+            say(f"Reading stopped at max_steps, {config.max_steps:,}; raise it to use the rest")
             break
     if not trainer.replay.can_sample:
         raise UserError(f"bag {config.bag} has no two frames in a row with a command that drives")
-    while config.offline and trainer.updates < min(config.offline_updates, config.max_steps):
+    wanted = trainer.updates_before_bags + min(config.offline_updates, config.max_steps)
+    while config.offline and trainer.updates < wanted:
         trainer.update()
         yield
     trainer.has_studied = True

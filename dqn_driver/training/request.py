@@ -1,7 +1,8 @@
 """What the user asked for: arguments, over parameter files, over a policy's own record."""
 
+import os
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Mapping
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
@@ -9,25 +10,26 @@ from typing import Any
 import psutil
 
 from dqn_driver.agents.replay import record_dtype
-from dqn_driver.core.errors import UserError, refuse_if
-from dqn_driver.core.parameter_files import Entry, read_entries
+from dqn_driver.core.errors import UserError, refuse_if, say
 from dqn_driver.core.parts import is_users
 from dqn_driver.core.settings import names, parse_values
 from dqn_driver.policy.file import Policy
 from dqn_driver.policy.settings import PolicySettings
 from dqn_driver.task.cars import CarSettings
-from dqn_driver.task.gate import SafetySettings
+from dqn_driver.task.gate import SafetySettings, is_stricter
 from dqn_driver.task.settings import MapSettings, TaskSettings
 from dqn_driver.training.checkpoint import checkpoint_header
 from dqn_driver.training.commands import USAGES
 from dqn_driver.training.config import FIELDS, INTERNAL, Config
+from dqn_driver.training.config_files import read_config
 from dqn_driver.training.run_directory import RunDirectory
-from dqn_driver.vehicles.choices import VEHICLES
+from dqn_driver.vehicles.choices import VEHICLES, vehicle_type
 from dqn_driver.vehicles.sim.vehicle import SimulatorSettings
 
 POLICY_SETTINGS = [field.name for field in fields(PolicySettings)]
 # What a car or a map brings. Naming another one sets aside the stored values of these.
-OF_THE_MAP = names(MapSettings, "reward_decay reward_distance off_road_distance start_span world")
+OF_THE_ROADS = names("reward_decay reward_distance off_road_distance start_span world")
+OF_THE_MAP = names(MapSettings) | OF_THE_ROADS
 OF_THE_CAR = names(CarSettings, "stall_speed guide_seconds guide_radius") | OF_THE_MAP - names(
     "map map_format map_units map_offset map_axes world"
 )
@@ -39,17 +41,20 @@ FIXED_BY_CHECKPOINT = names(
 
 
 class Request:
-    def __init__(self, mode: str, arguments: Mapping[str, Any]) -> None:
+    def __init__(self, mode: str, arguments: Mapping[str, Any], under: str = "") -> None:
+        """`under` is a namespace that a larger launch puts the nodes in."""
         self.mode, self._learns = mode, Config.resolved({"mode": mode}).learns
         self.given: dict[str, Any] = {}  # each of these must act
         self.inherited: dict[str, Any] = {}
+        self.bags_read = ""
         for name, value in arguments.items():
             refuse_if(
                 name in INTERNAL, f"{name} is worked out from the other settings; leave it out"
             )
             self.given |= parse_values(Config, {name: value}) if name in FIELDS else {name: value}
+        self.given = {name: _located(name, value) for name, value in self.given.items()}
         if path := self.given.pop("config", ""):
-            self._add_file(Path(path).expanduser())
+            self._add_file(Path(path).expanduser(), under)
 
     def __getitem__(self, name: str) -> Any:
         return self.values().get(name, getattr(Config, name))
@@ -63,12 +68,6 @@ class Request:
 
     def config(self) -> Config:
         values = self.values()
-        # Absolute, so that a run can be resumed, and its policy evaluated, from another folder.
-        for name in ("policy", "video", "map", "world", "teacher", "reward"):
-            path = Path(values.get(name, "")).expanduser()
-            is_word = name in ("map", "teacher", "reward") and not path.is_file()
-            if values.get(name) and not is_word:
-                values[name] = str(path.absolute())
         return Config(values, mode=self.mode, **{name: values[name] for name in self.given})
 
     def add_policy(self) -> None:
@@ -117,7 +116,9 @@ class Request:
         for name in FIXED_BY_CHECKPOINT & saved.keys():
             if values.get(name, saved[name]) != saved[name]:
                 raise UserError(f"{name} cannot change on a resume; this run has {saved[name]}")
-        self.suggest(saved)
+        if self["bag"] and saved.get("bag"):  # it goes on from those that it has read
+            self.bags_read = saved["bag"]
+        self.suggest(self._still_holding(saved, OF_THE_ROADS))
         if directory.checkpoint.exists():
             self.given.pop("policy", None)
             first = checkpoint_header(directory.checkpoint)["next_episode"]
@@ -129,12 +130,14 @@ class Request:
         self.add_policy()
         self.suggest({"run_id": secrets.token_hex(8)})
 
-    def _add_file(self, path: Path) -> None:
-        filed, is_stored = read_config(path, self.given)
-        filed = {n: v for n, v in filed.items() if n not in USAGES[self.mode].ignores}
-        if "vehicle" in filed and self.given.get("vehicle", filed["vehicle"]) != filed["vehicle"]:
-            # A simulator's config.yaml says armed and uncapped, which must not reach a real car.
-            filed = {n: v for n, v in filed.items() if n not in names(SafetySettings)}
+    def _add_file(self, path: Path, under: str) -> None:
+        filed, is_stored, left_out = read_config(path, self.given, under)
+        if left_out:
+            say(f"Left out of {path}, as meant for other nodes: {', '.join(left_out[:20])}")
+        filed = {n: _located(n, v) for n, v in filed.items() if n not in USAGES[self.mode].ignores}
+        vehicle = (filed | self.given).get("vehicle", Config.vehicle)
+        if is_stored or filed.get("vehicle", vehicle) != vehicle:
+            filed = safe_for(vehicle, filed, self.given)
         if is_stored:
             self.suggest(self._still_holding(filed, set()))
         elif self._learns:
@@ -150,39 +153,24 @@ class Request:
         return {name: value for name, value in stored.items() if name not in outdated}
 
 
-def read_config(path: Path, given: Mapping[str, Any] = {}) -> tuple[dict[str, Any], bool]:
-    """A parameter file's values, and whether a run wrote it."""
-    entries, values = read_entries(path), dict[str, Any]()
-    named = {entry.name: str(entry.value) for entry in entries} | dict(given)
-    is_stored = bool(named.keys() & {"config_version", "mode"})
-    for line, name, value in _from_v1(entries) if "mode" in named else entries:
-        try:
-            refuse_if(name in INTERNAL and not is_stored, f"{name} is worked out; leave it out")
-            if name in FIELDS or not has_own_parts(named):
-                value = parse_values(Config, {name: value})[name]
-            refuse_if(
-                values.setdefault(name, value) != value, f"{name} is set twice, to different values"
-            )
-        except UserError as error:
-            raise UserError(f"config {path}: line {line}: {error}") from error
-    return {name: value for name, value in values.items() if name not in INTERNAL}, is_stored
+def _located(name: str, value: Any) -> Any:
+    """Absolute, so that a run can be resumed, and its policy evaluated, from another folder."""
+    if not (value and name in ("policy", "video", "map", "world", "teacher", "reward")):
+        return value
+    path = Path(value).expanduser()
+    is_word = name in ("map", "teacher", "reward") and not os.path.isfile(path)  # noqa: PTH113
+    return value if is_word else str(path.absolute())
 
 
-def has_own_parts(values: Mapping[str, Any]) -> bool:
-    """If so, there may be settings that only those parts know."""
-    return any(is_users(str(values.get(part))) for part in ("vehicle", "algorithm"))
-
-
-def _from_v1(entries: list[Entry]) -> Iterator[Entry]:
-    """Version 1 had no number, but a `mode`. Its model and observation had other names."""
-    values = {entry.name: entry.value for entry in entries}
-    for entry in entries:
-        if entry.name == "approximator":
-            yield entry._replace(name="model", value=str(entry.value).replace("network", "cnn"))
-        elif entry[1:] == ("observation", "camera") and values.get("vector_size", "0") != "0":
-            yield entry._replace(value="vector")
-        else:
-            yield entry
+def safe_for(vehicle: str, values: Mapping[str, Any], given: Container[str] = ()) -> dict[str, Any]:
+    """Settings that were made for something else may tighten a real vehicle's limits, no more."""
+    if not vehicle_type(vehicle).is_real:
+        return dict(values)
+    limits = {n: v for n, v in values.items() if n in names(SafetySettings) and n not in given}
+    unsafe = [name for name, value in limits.items() if not is_stricter(name, value)]
+    if looser := [name for name in unsafe if limits[name] != getattr(SafetySettings, name)]:
+        say(f"A real vehicle takes no {', '.join(looser)} from this file; give them as arguments")
+    return {name: value for name, value in values.items() if name not in unsafe}
 
 
 def task_of(config: Config) -> dict[str, Any]:

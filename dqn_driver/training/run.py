@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from dqn_driver.core.errors import say
 from dqn_driver.core.files import write_atomically
 from dqn_driver.policy.weights import encode_weights
 from dqn_driver.training.actors import ActorRegistry
@@ -15,10 +16,11 @@ from dqn_driver.training.checkpoint import CHECKPOINT, load_checkpoint, save_che
 from dqn_driver.training.config import Config, vehicle_of
 from dqn_driver.training.offline import Recorded, train_offline
 from dqn_driver.training.reporting.episode_log import EpisodeLog
-from dqn_driver.training.reporting.progress import Progress
+from dqn_driver.training.reporting.progress import Progress, has_goal
+from dqn_driver.training.resuming import changed_settings, keep_copy, outdate_policy
 from dqn_driver.training.run_directory import RunDirectory
 from dqn_driver.training.trainer import Trainer
-from dqn_driver.training.validation import LiveValidator, Result, Validator
+from dqn_driver.training.validation import Result, validator_type
 
 # With no step for this long the vehicle has gone away, and what has been learnt is saved.
 OUTAGE_SECONDS = 3.0
@@ -41,18 +43,29 @@ class Run:
         self.trainer, self.actors = Trainer(config), ActorRegistry(config)
         self._validations: list[dict[str, float]] = []
         self._next_episode, self._earlier_validating = 0, 0.0
+        self._earlier_validation_steps = 0
         self._directory = directory = RunDirectory(config.run_dir)
         directory.claim(config.resume)
         directory.tidy()
         episodes = self._restore() if directory.checkpoint.exists() else 0
-        write_atomically(directory.config, config.text())
-        directory.checkpoint.parent.mkdir(exist_ok=True)
-        self._validator = (LiveValidator if self._clock.coasts else Validator)(
-            self.trainer, directory.policy, interrupted
-        )
+        outdate_policy(directory, config, changed := changed_settings(directory, config))
+        if not directory.checkpoint.exists():
+            write_atomically(directory.config, config.text())
+            directory.checkpoint.parent.mkdir(exist_ok=True)
+            if directory.episodes.exists():  # it was killed before its first checkpoint
+                say(f"Starting again from step 0. The old log is {keep_copy(directory.episodes)}")
         steps = self.trainer.steps
         self._log = EpisodeLog(directory, episodes, steps, config.stop_window)
-        self._progress = Progress(directory, steps, config.max_steps)
+        self._progress = Progress(directory, steps, config)
+        self._validator = validator_type(config)(
+            self.trainer, directory.policy, interrupted, self._progress
+        )
+        self._validator.steps = self._earlier_validation_steps
+        if "bag" in changed:
+            self.trainer.has_studied, self.trainer.updates_before_bags = False, self.trainer.updates
+            self._checkpoint()
+        write_atomically(directory.config, config.text())
+        self._had_ended = bool(self.stopped_by) and (self.trainer.has_studied or not config.bag)
         self._checkpointed = self._stepped = time.monotonic()
 
     @property
@@ -61,6 +74,12 @@ class Run:
         config = self._config
         if config.offline:
             return "bags" if self.trainer.has_studied else ""
+        if self._validator.holds_the_run:
+            return ""
+        return self._limit_reached()
+
+    def _limit_reached(self) -> str:
+        config = self._config
         if self._validator.has_passed and config.stop_on_skill:
             return "validation"
         if self._log.has_full_window and (self._log.recent_return or 0) >= config.stop_return:
@@ -81,19 +100,22 @@ class Run:
 
     def take(self, source: str, steps: np.ndarray) -> None:
         trainer, config, validator = self.trainer, self._config, self._validator
-        steps = steps[: config.max_steps - trainer.steps]
         if self.stopped_by or not len(steps):
             return
         stage = self._stage()
-        rewards = trainer.remember(steps, source)
         self._next_episode = max(self._next_episode, int(steps["episode"].max()) + 1)
-        metrics = {"epsilon": trainer.epsilon, **trainer.metrics}
-        self._log.add(steps, rewards, source, trainer.steps, metrics)
+        steps, result = validator.sift(steps, source)
+        self._record(result)
+        if len(steps := steps[: 0 if self._limit_reached() else config.max_steps - trainer.steps]):
+            rewards = trainer.remember(steps, source)
+            metrics = {"epsilon": trainer.epsilon, **trainer.metrics}
+            self._log.add(steps, rewards, source, trainer.steps, metrics)
         while trainer.updates_owed > self._clock.update_backlog:
             trainer.update()
         # Before validating, so that the cars need not wait for a validation.
         self._publish_if_due()
-        self._record(validator.watch(steps, source, is_last=bool(self.stopped_by)))
+        if not (validator.has_passed and config.stop_on_skill):
+            self._record(validator.watch(steps, source, is_last=bool(self._limit_reached())))
         if stage != self._stage():
             self.actors.hurry()
         self.actors.note_work()
@@ -116,7 +138,10 @@ class Run:
 
     def publish_weights(self) -> None:
         trainer = self.trainer
-        policy, metadata = trainer.policy(), trainer.next_metadata(self._validator.under_way)
+        policy, metadata = (
+            self._validator.policy(),
+            trainer.next_metadata(self._validator.under_way),
+        )
         self._publish(encode_weights(policy, metadata, self._config.run_id))
         self.actors.note_publication()
 
@@ -127,7 +152,7 @@ class Run:
                     return
                 self._record(self._validator.conclude())
                 self._checkpoint()
-            self._progress.close(self.summary())
+            self._progress.close(self.summary(), self._had_ended)
             # Imported here, since Matplotlib would add to every run's start-up.
             from dqn_driver.training.reporting.report import write_report
             from dqn_driver.training.reporting.runs import StoredRun
@@ -158,10 +183,11 @@ class Run:
     def summary(self) -> dict[str, Any]:
         wall, train = self._seconds()
         return {
-            "skill_reached": self._validator.has_passed,
+            "skill_reached": self._validator.has_passed if has_goal(self._config) else None,
             "stopped_by": self.stopped_by,
             "steps": self.trainer.steps,
             "taught_steps": self.trainer.taught_steps,
+            "validation_steps": self._validator.steps,
             "recorded_steps": self.trainer.recorded_steps,
             "updates": self.trainer.updates,
             "episodes": self._log.count,
@@ -197,6 +223,7 @@ class Run:
             self._next_episode, self._validations = header["next_episode"], summary["validations"]
             self.actors.lost = summary["transitions_lost"]
             self.actors.expected = summary["steps_sent"]
+            self._earlier_validation_steps = summary.get("validation_steps", 0)
             self._started -= summary["wall_seconds"]
             self._earlier_validating = summary["wall_seconds"] - summary["train_seconds"]
         except (KeyError, TypeError, ValueError, RuntimeError) as error:

@@ -2,7 +2,9 @@
 
 import fcntl
 import os
+import re
 import time
+from glob import escape, glob
 from itertools import count
 from pathlib import Path
 
@@ -45,6 +47,14 @@ class RunDirectory:
         try:
             if resume and not self.config.is_file():
                 raise UserError(f"{self.path} holds no run to resume")
+            was_saved = self.summary.exists() or (
+                self.episodes.exists() and not self.checkpoint.parent.exists()
+            )
+            if resume and was_saved and not self.checkpoint.exists():
+                raise UserError(
+                    f"{self.checkpoint} is missing; restore it, or go on from this run's "
+                    "policy:=FILE in another run_dir"
+                )
             if self.path.exists():
                 os.close(self._lock(resume))
             nearest = next(path for path in (self.path, *self.path.parents) if path.exists())
@@ -64,8 +74,13 @@ class RunDirectory:
     def close(self) -> None:
         os.close(self._claim)
 
-    def next_bag(self) -> Path:
+    def bags(self) -> list[Path]:
         """A resumed run records beside its earlier bags."""
+        found = glob(f"{escape(str(self.path))}/bag*/")
+        bags = [Path(bag) for bag in found if re.fullmatch(r"bag\d*", Path(bag).name)]
+        return sorted(bags, key=lambda bag: int(bag.name[3:] or 1))
+
+    def next_bag(self) -> Path:
         paths = (self.path / (f"bag{n}" if n > 1 else "bag") for n in count(1))
         return next(path for path in paths if not path.exists())
 

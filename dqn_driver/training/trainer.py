@@ -28,6 +28,7 @@ COUNTERS = (
     "steps_at_episode_end",
     "recorded_steps",
     "has_studied",
+    "updates_before_bags",
     "largest_reward",
 )
 # Values this many times the most that the rewards could add up to have run away.
@@ -44,7 +45,7 @@ class Trainer:
         self.learner = algorithm_of(config).learner(self.replay, start)
         self.steps = self.taught_steps = self.updates = self.weights_version = 0
         self.episodes = self.episodes_learnt = self.steps_at_episode_end = 0
-        self.recorded_steps, self.has_studied = 0, False
+        self.recorded_steps, self.updates_before_bags, self.has_studied = 0, 0, False
         self.largest_reward = max(abs(config.q_min), abs(config.q_max))
         self.has_diverged = False
         self.metrics: Metrics = {}
@@ -124,12 +125,16 @@ class Trainer:
         self.learner.set_state(part_of(arrays, "learner"))
         self.replay.set_state(part_of(arrays, "replay"))
 
-    def _store(self, steps: np.ndarray, source: str) -> np.ndarray:
+    def with_rewards(self, steps: np.ndarray, source: str) -> np.ndarray:
+        """Cars report the task's own reward, which a user's replaces."""
         if self.config.reward:
             steps["reward"] = [
                 self.reward.earned(outcome_of(s), action_of(s), source) for s in steps
             ]
-        rewards = self.reward.shaped(steps)
+        return steps
+
+    def _store(self, steps: np.ndarray, source: str) -> np.ndarray:
+        rewards = self.reward.shaped(self.with_rewards(steps, source))
         self.replay.add(steps, rewards, source)
         earned = rewards.arrival + rewards.action * (steps["ending"] == 0)
         self.largest_reward = max(self.largest_reward, float(np.abs(earned).max()))

@@ -1,18 +1,22 @@
 """Greedy drives that decide which policy is the best, and when it has the skill."""
 
+import math
 import time
 from collections.abc import Callable
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dqn_driver.agents.steps import outcome_of
 from dqn_driver.policy.file import Policy
 from dqn_driver.policy.pilot import Pilot
+from dqn_driver.policy.scene import SceneProfile
 from dqn_driver.task.evaluation import Drive, Score, Threshold
+from dqn_driver.training.announcement import roads_digest
 from dqn_driver.training.config import Config, vehicle_of
+from dqn_driver.training.reporting.progress import Progress
 from dqn_driver.training.trainer import Trainer
 from dqn_driver.vehicles.world import Split, World
 
@@ -36,8 +40,10 @@ def threshold_of(config: Config) -> Threshold:
 class Validator:
     """Validates on a simulator of its own, while the vehicle waits. It keeps the best policy."""
 
-    def __init__(self, trainer: Trainer, best: Path, interrupted: Callable[[], bool]) -> None:
-        self.seconds, self.under_way = 0.0, False
+    def __init__(
+        self, trainer: Trainer, best: Path, interrupted: Callable[[], bool], progress: Progress
+    ) -> None:
+        self.seconds, self.steps, self.under_way, self._progress = 0.0, 0, False, progress
         self.best = Policy.load(best).notes.get("validation") if best.exists() else None
         self._trainer, self._config, self._path = trainer, trainer.config, best
         self._threshold, self._interrupted = threshold_of(trainer.config), interrupted
@@ -48,14 +54,27 @@ class Validator:
     def has_passed(self) -> bool:
         return bool(self.best and self.best["passed"])
 
+    @property
+    def holds_the_run(self) -> bool:
+        """Whether the run must wait for its result before it ends."""
+        return False
+
+    def policy(self) -> Policy:
+        """What the cars should drive with."""
+        return self._trainer.policy()
+
+    def sift(self, steps: np.ndarray, source: str) -> tuple[np.ndarray, Result | None]:
+        """Takes its own out of these steps, and leaves the rest to be learnt from."""
+        return steps, None
+
     def watch(self, steps: np.ndarray, source: str, is_last: bool) -> Result | None:
         trainer, interval = self._trainer, self._config.validation_interval
-        due = trainer.steps - self._validated_at >= interval or is_last
+        due = trainer.steps - self._validated_at >= (1 if is_last else interval)
         return self._begin() if interval and due and not trainer.is_supervised else None
 
     def conclude(self) -> Result | None:
         if self.best is None:
-            self._trainer.policy().save(self._path)
+            self._save(self._trainer.policy())
         return None
 
     def close(self) -> None:
@@ -64,26 +83,37 @@ class Validator:
 
     def _begin(self) -> Result | None:
         config, threshold, started = self._config, self._threshold, time.monotonic()
-        self._world = self._world or vehicle_of(config.but(gui=False)).world()
+        self._world = self._world or vehicle_of(config).world()
         # New episodes each time: trying again and again on the same ones would flatter a policy.
         first = self._trainer.steps * threshold.episodes
         episodes = takewhile(
             lambda _: not self._interrupted(), range(first, first + threshold.episodes)
         )
         reward, pilot = self._trainer.reward, Pilot(config, self._trainer.policy().network())
-        drives = self._world.drives(pilot, reward, Split.VALIDATION, episodes)
-        score = reward.score(config.episode_steps).add_all(drives, until=threshold)
+        score = reward.score(config.episode_steps)
+        for drive in self._world.drives(pilot, reward, Split.VALIDATION, episodes):
+            score.add(drive)
+            self._progress.show_validation(score.drives, threshold.episodes)
+            if score.is_settled(threshold):
+                break
         self.seconds += time.monotonic() - started
         return None if self._interrupted() else self._keep(score, score.meets(threshold))
 
     def _keep(self, score: Score, passed: bool) -> Result:
-        result, best = Result(self._trainer.policy(), score, passed), self.best
-        self._validated_at, metrics = self._trainer.steps, result.metrics()
+        result, best = Result(self.policy(), score, passed), self.best
+        self.under_way = False
+        self._progress.end_validation()
+        self._validated_at, metrics = result.policy.notes["steps"], result.metrics()
         if best is None or (passed, metrics["rank"]) > (best["passed"], best["rank"]):
             result.policy.notes["validation"] = metrics
-            result.policy.save(self._path)
+            self._save(result.policy)
             self.best = metrics
         return result
+
+    def _save(self, policy: Policy) -> None:
+        policy.notes["roads"] = roads_digest(self._config)
+        policy.scene = SceneProfile.of(self._trainer.replay["view"][: len(self._trainer.replay)])
+        policy.save(self._path)
 
 
 class LiveValidator(Validator):
@@ -94,11 +124,31 @@ class LiveValidator(Validator):
     """
 
     def watch(self, steps: np.ndarray, source: str, is_last: bool) -> Result | None:
-        if not self.under_way:
-            return super().watch(steps, source, is_last)
+        return (
+            self._score_steps(steps, source)
+            if self.under_way
+            else super().watch(steps, source, is_last)
+        )
+
+    def conclude(self) -> Result | None:
+        """A run may end in mid-streak, and its latest weights may well be its best."""
+        has_drives = self.under_way and self._score.drives
+        return self._keep(self._score, False) if has_drives else super().conclude()
+
+    def _begin(self) -> Result | None:
+        self.under_way, self._first_version = True, self._trainer.weights_version + 1
+        self._score = self._trainer.reward.score(self._config.episode_steps)
+        self._drives: dict[str, Drive] = {}
+        return None
+
+    def _starts_a_drive(self, step: np.void) -> bool:
+        return bool(step["step"] == 0 and step["weights_version"] >= self._first_version)
+
+    def _score_steps(self, steps: np.ndarray, source: str) -> Result | None:
+        self._progress.show_validation(self._score.drives, self._threshold.episodes)
         for step in steps:
             outcome = outcome_of(step)
-            if outcome.step == 0 and step["weights_version"] >= self._first_version:
+            if self._starts_a_drive(step):
                 self._drives[source] = Drive()
             drive = self._drives.get(source)
             if drive is None or (drive.outcomes and drive.outcomes[0].episode != outcome.episode):
@@ -109,17 +159,54 @@ class LiveValidator(Validator):
                 continue
             self._score.add(self._drives.pop(source))
             if self._score.is_settled(self._threshold):
-                self.under_way = False
                 return self._keep(self._score, self._score.meets(self._threshold))
         return None
 
+
+class SnapshotValidator(LiveValidator):
+    """Has the cars drive one snapshot, for a simulator that should not be started twice.
+
+    Each car first ends the episode that it is in. Nothing is learnt from the validation's own.
+    """
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._episodes: dict[str, int] = {}  # each car's latest that is the validation's
+        self._timed_from = math.inf
+
+    @property
+    def holds_the_run(self) -> bool:
+        return self.under_way
+
+    def policy(self) -> Policy:
+        return self._snapshot if self.under_way else super().policy()
+
+    def sift(self, steps: np.ndarray, source: str) -> tuple[np.ndarray, Result | None]:
+        is_ours = np.zeros(len(steps), bool)
+        for i, step in enumerate(steps):
+            if self.under_way and self._starts_a_drive(step):
+                self._episodes[source] = step["episode"]
+                self._timed_from = min(self._timed_from, time.monotonic())
+            is_ours[i] = self._episodes.get(source) == step["episode"]
+        self.steps += int(is_ours.sum())
+        ours = self._trainer.with_rewards(steps[is_ours], source)
+        if result := self.under_way and self._score_steps(ours, source):
+            self.seconds += time.monotonic() - self._timed_from
+        return steps[~is_ours], result or None
+
+    def watch(self, steps: np.ndarray, source: str, is_last: bool) -> Result | None:
+        return None if self.under_way else super().watch(steps, source, is_last)
+
     def conclude(self) -> Result | None:
-        """A run may end in mid-streak, and its latest weights may well be its best."""
-        has_drives = self.under_way and self._score.drives
-        return self._keep(self._score, False) if has_drives else super().conclude()
+        return Validator.conclude(self)
 
     def _begin(self) -> Result | None:
-        self.under_way, self._first_version = True, self._trainer.weights_version + 1
-        self._score = Score(self._config.episode_steps)
-        self._drives: dict[str, Drive] = {}
-        return None
+        self._snapshot, self._timed_from = self._trainer.policy(), math.inf
+        return super()._begin()
+
+
+def validator_type(config: Config) -> type[Validator]:
+    vehicle = vehicle_of(config)
+    if vehicle.clock.coasts:
+        return LiveValidator
+    return Validator if vehicle.validates_apart else SnapshotValidator

@@ -11,7 +11,7 @@ from dqn_driver.task.cars import CarSettings
 
 
 class CommandMessage:
-    """Reading one with pedals gives a speed of NaN, and one with a speed gives idle pedals."""
+    """Reading one with pedals gives a speed of NaN, or 0 unless it is in a forward gear."""
 
     type_name: ClassVar[str]
     has_pedals = False  # if so, holding the speed is our job, and needs odometry
@@ -25,6 +25,10 @@ class CommandMessage:
 
     def read(self, message: Any) -> Command:
         raise NotImplementedError
+
+    def car_for(self, steering: float) -> dict[str, float]:
+        """A car whose full lock is what this one reads as `steering`."""
+        return {"steering_limit": round(min(1.4, steering * self.car.steering_limit), 3)}
 
     def _angle(self, command: Command) -> float:
         return 0.0 - command.controls.steering * self.car.steering_limit
@@ -51,7 +55,9 @@ class CarControlsCommand(CommandMessage):
         message.gear_immediate = True  # AirSim's own default; the message's is false
 
     def read(self, message: Any) -> Command:
-        return Command(Controls(message.steering, message.throttle, message.brake), math.nan)
+        goes_back = message.throttle < 0 or (message.manual and message.manual_gear <= 0)
+        speed = 0.0 if message.handbrake or goes_back else math.nan
+        return Command(Controls(message.steering, message.throttle, message.brake), speed)
 
 
 class AckermannCommand(CommandMessage):
@@ -76,6 +82,14 @@ class TwistCommand(CommandMessage):
         twist = getattr(message, "twist", message)
         speed, turn = twist.linear.x, twist.angular.z * self.car.wheelbase
         return self._command(math.atan(turn / speed) if speed else 0.0, speed)
+
+    def car_for(self, steering: float) -> dict[str, float]:
+        """A differential drive has no wheelbase, so it is given one that spans its turns."""
+        car = self.car
+        curvature = math.tan(steering * car.steering_limit) / car.wheelbase
+        wheelbase = round(max(0.05, math.tan(car.steering_limit) / curvature), 3)
+        limit = min(1.4, math.atan(curvature * wheelbase))
+        return {"wheelbase": wheelbase, "steering_limit": round(limit, 3)}
 
 
 class TwistStampedCommand(TwistCommand):

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any, Protocol
 from dqn_driver.core.errors import UserError
 from dqn_driver.core.parts import Part
 from dqn_driver.core.run_settings import VEHICLE_TOPICS, BagSettings, GraphSettings, WiringSettings
+from dqn_driver.core.settings import names
 from dqn_driver.policy.observations import observation_of
 from dqn_driver.policy.settings import PolicySettings, TeacherSettings
 from dqn_driver.task.cars import CARS, CarSettings
 from dqn_driver.task.clocks import Clock, LockStep, RealTime
-from dqn_driver.task.gate import Gate, Phase, SafetySettings
+from dqn_driver.task.gate import Gate, Phase, RealGate, SafetySettings
 from dqn_driver.task.rewards import CentreLine, Reward
 from dqn_driver.task.settings import DrivingSettings, MapSettings, TaskSettings
 from dqn_driver.vehicles.commands import (
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 SIMULATOR_DEFAULTS: dict[str, Any] = {"armed": True, "max_speed": 60.0, "max_steering_rate": 0.0}
 # Steps are dear and the CPU idle. A late frame should not brake the car in mid-episode.
 REAL_TIME_TRAINING_DEFAULTS = {"updates_per_step": 1.0, "validation_episodes": 12, "watchdog": 0.5}
+CAR_IN_A_SIMULATOR = names(CarSettings) - {"car", "wheelbase", "steering_limit"}
 
 
 class VehicleSettings(
@@ -56,6 +58,7 @@ class Vehicle(Part):
     command: type[CommandMessage] = TwistCommand
     is_car = is_real = True
     is_own = False  # whether this package runs it, and so keeps it apart from everything else
+    validates_apart = False  # whether the trainer runs a second world, to validate in
     is_refereed = False  # whether the referee node resets it, and judges its episodes
 
     @property
@@ -74,6 +77,8 @@ class Vehicle(Part):
         return self.command.has_pedals or self.settings.speed_input or observation.needs_map
 
     def gate(self) -> Gate:
+        if self.is_real:
+            return RealGate(self.settings, self.clock, self.needs_speed)
         phase = Phase.HOLD if self.is_refereed else Phase.DRIVE
         return Gate(self.settings, self.clock, self.needs_speed, phase)
 
@@ -97,13 +102,29 @@ class Vehicle(Part):
             defaults |= SIMULATOR_DEFAULTS
         if settings.trains and self.clock.coasts:
             defaults |= REAL_TIME_TRAINING_DEFAULTS
+        if settings.period > SafetySettings.watchdog / 2:
+            defaults["watchdog"] = max(defaults.get("watchdog", 0), 2 * settings.period)
         if self.is_own or settings.trains:
             from dqn_driver.task.maps import task_defaults  # a car need not load Shapely
 
             defaults |= task_defaults(settings)
         return defaults
 
+    def idle(self) -> set[str]:
+        """Settings of its own that would do nothing in this run."""
+        settings, idle = self.settings, set() if self.is_real else {"min_familiarity"}
+        if not self.clock.coasts:
+            idle |= {"watchdog", "require_odometry"}
+        if settings.mode == "drive" and not self.is_own:
+            idle |= names(TaskSettings, "seed") | CAR_IN_A_SIMULATOR
+            if observation_of(settings).needs_map:
+                return idle - {"off_road_distance"}
+            idle |= names(MapSettings)
+        return idle
+
     def check(self) -> None:
+        if self.clock.patience < 1.5 * self.settings.period - 1e-9:
+            raise UserError("watchdog must be at least 1.5 periods, or it would stop each step")
         if self.settings.action_size:
             raise UserError(
                 "this is a policy for Gymnasium; name its environment, with gym_env:= or --gym-env"

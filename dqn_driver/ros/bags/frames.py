@@ -2,34 +2,39 @@
 
 import contextlib
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from rclpy.serialization import deserialize_message
 
 from dqn_driver.core.errors import UserError
-from dqn_driver.policy.stacker import FrameSampler
+from dqn_driver.policy.preprocess import shrink
+from dqn_driver.policy.stacker import LONGEST_GAP, FrameSampler
 from dqn_driver.ros import topics
+from dqn_driver.ros.bags.command_log import CommandLog
 from dqn_driver.ros.bags.reader import Bag
+from dqn_driver.ros.bags.tally import SPARE, STUCK, Tally
 from dqn_driver.ros.commands import interface
 from dqn_driver.ros.images import IMAGE_TYPES, MalformedImage, decode
 from dqn_driver.ros.messages import fix_from, numbers_from, stamp_of
 from dqn_driver.task.actions import Command
 from dqn_driver.task.decision import Decision
+from dqn_driver.task.gate import STANDING
 from dqn_driver.task.odometry import Fix, Track
+from dqn_driver.task.rates import Rate
 from dqn_driver.training.config import Config, vehicle_of
 from dqn_driver.training.joiner import drop_before
 from dqn_driver.vehicles.airsim.forks import AXES_BY_TOPIC
-from dqn_driver.vehicles.commands import DRIVERS_COMMANDS, JoyCommand
+from dqn_driver.vehicles.commands import DRIVERS_COMMANDS, CommandMessage, JoyCommand
 
 # Frames wait for this many more, so that the command and odometry that answer them have been read.
 LOOKAHEAD = 8
 MAX_UNMATCHED = 128
-# A command further than this from a frame, in nanoseconds, says nothing about it.
-COMMAND_LIFE = 500_000_000
+RATE_WINDOW = 100
 COMMAND_KINDS = DRIVERS_COMMANDS | {JoyCommand.type_name: JoyCommand}
 
 
@@ -38,17 +43,35 @@ class BagFrame:
     message: Any
     image: np.ndarray
     order: str
+    shrunk: np.ndarray
     stamp: int
     time: int
     position: int
     command: Command | None = None
     fix: Fix | None = None
 
+    @property
+    def is_moving(self) -> bool:
+        return bool(self.fix and self.fix.speed > STANDING)
+
+    @property
+    def goes_forwards(self) -> bool:
+        """By its command. A full brake is driving only while the car is seen to be moving."""
+        if self.command is None:
+            return False
+        (_, throttle, brake), speed = self.command
+        is_braked = brake >= 1 and throttle <= 0 and not self.is_moving
+        return not (speed <= 0 or is_braked)
+
 
 class BagFrames:
     def __init__(self, bag: Bag, config: Config) -> None:
         self.bag, self._config = bag, config
-        self.malformed = 0
+        self.malformed, self.tally = 0, Tally(bag.path)
+        self.tally.notes += [
+            f"{file.name} is cut short, so its end is missing" for file in bag.cut_short
+        ]
+        self.camera_rate, self.odometry_rate = Rate(RATE_WINDOW), Rate(RATE_WINDOW)
         camera = self._choose("camera", IMAGE_TYPES, "image_topic")
         if camera is None:
             raise bag.lacks("camera topic (Image or CompressedImage)")
@@ -72,14 +95,35 @@ class BagFrames:
                     f"bag {self.bag.path} is corrupt: a message on {topic} does not parse"
                 ) from error
 
+    def command_kind(self, topic: str) -> CommandMessage:
+        return COMMAND_KINDS[self.bag.topics[topic]](self._config)
+
+    def has_stamps(self) -> bool:
+        return any(stamp_of(message) for *_, message in islice(self.messages([self.camera]), 2))
+
+    def was_only_watched(self) -> bool:
+        """Whether this package's policy looked on while something else drove."""
+        wanted = {topics.DIAGNOSTICS} & self.bag.topics.keys()
+        return any(
+            (pair.key, pair.value) == ("watch_only", "True")
+            for *_, message in islice(self.messages(wanted), 50 * len(wanted))
+            for status in message.status
+            for pair in status.values
+        )
+
     def as_decided(self, decisions: str) -> Iterator[BagFrame]:
         """The very frames on which this package's policy node decided, at their own positions."""
         waiting: dict[str, dict[int, Any]] = {self.camera: {}, decisions: {}}
+        left_out, last = self.tally.left_out, -1
         for topic, time, message in self.messages(waiting):
             stamp, mine = stamp_of(message), waiting[topic]
+            if topic == self.camera:
+                left_out[STUCK if stamp == last else SPARE] += 1
+                last = stamp
             mine.setdefault(stamp, message)
             if all(stamp in stream for stream in waiting.values()):
                 image, made = (_pop_through(stream, stamp) for stream in waiting.values())
+                left_out -= Counter([SPARE])
                 if frame := self._decoded(image, stamp, time):
                     decision = _decision_in(made)
                     frame.position = decision.position
@@ -91,49 +135,61 @@ class BagFrames:
                 del mine[next(iter(mine))]
 
     def as_sampled(self, command_topic: str | None, odom_topic: str | None) -> Iterator[BagFrame]:
-        """The frames that the camera node would sample."""
+        """The frames that the camera node would sample. An unset stamp is taken from the log."""
         config, track, sampler = self._config, Track(), FrameSampler(self._config.period)
-        frames: deque[BagFrame] = deque()
-        commands: deque[tuple[int, Command]] = deque(maxlen=1000)
+        frames, commands, last = deque[BagFrame](), CommandLog(config.period), -1
         axes = config.odom_axes
         if axes == Config.odom_axes:
             axes = AXES_BY_TOPIC.get(str(odom_topic).rpartition("/")[2], axes)
 
         def finish() -> BagFrame:
             frame = frames.popleft()
-            while len(commands) > 1 and commands[1][0] < frame.time:
-                commands.popleft()
-            answers = [
-                c for at, c in list(commands)[:2] if 0 <= at - frame.time < config.period * 1e9
-            ]
-            standing = [c for at, c in list(commands)[:1] if abs(at - frame.time) < COMMAND_LIFE]
-            frame.command, frame.fix = next(iter(answers + standing), None), track.at(frame.stamp)
+            frame.fix = track.at(frame.stamp)
+            frame.command = commands.at(frame.time, frame.is_moving)
             return frame
 
         for topic, time, message in self.messages([self.camera, command_topic, odom_topic]):
             if topic == command_topic:
-                command = COMMAND_KINDS[self.bag.topics[topic]](config).read(message)
-                commands.extend(
-                    [(time, command)] if math.isfinite(command.controls.steering) else []
-                )
-            elif topic == odom_topic:
-                track.add(fix_from(message, axes)._replace(stamp=stamp_of(message) or time))
-            elif sampler.wants(stamp := stamp_of(message) or time) and (
-                frame := self._decoded(message, stamp, time)
-            ):
+                command = self.command_kind(topic).read(message)
+                if math.isfinite(command.controls.steering):
+                    commands.add(time, command)
+                continue
+            stamp = stamp_of(message) or time
+            if topic == odom_topic:
+                if track.add(fix_from(message, axes)._replace(stamp=stamp)):
+                    self.odometry_rate.add(stamp / 1e9)
+                continue
+            self.camera_rate.add(stamp / 1e9)
+            if not sampler.wants(stamp):
+                self.tally.leave_out(STUCK if stamp <= last else SPARE)
+            elif frame := self._decoded(message, stamp, time):
                 frame.position = sampler.take(stamp)
                 frames.append(frame)
                 if len(frames) > LOOKAHEAD:
                     yield finish()
+            last = stamp
         while frames:
             yield finish()
 
+    def slowness(self) -> str:
+        """Why no two frames follow each other, if the camera's rate is the cause."""
+        if (interval := self.camera_rate.interval) <= LONGEST_GAP * self._config.period:
+            return ""
+        return (
+            f"its camera runs at {1 / interval:.2g} Hz, too slowly for a period of "
+            f"{self._config.period:g} s; a policy for it needs period:={interval:.2g}"
+        )
+
     def _decoded(self, message: Any, stamp: int, time: int) -> BagFrame | None:
         try:
-            return BagFrame(message, *decode(message, self._config.colour_order), stamp, time, 0)
-        except MalformedImage:
+            image, order = decode(message, self._config.colour_order)
+            shrunk = shrink(self._config, image, order)
+        except UserError as error:
             self.malformed += 1
+            is_broken = isinstance(error, MalformedImage)
+            self.tally.leave_out("that do not decode" if is_broken else f"because {error}")
             return None
+        return BagFrame(message, image, order, shrunk, stamp, time, 0)
 
     def _choose(self, what: str, kinds: Collection[str], setting: str) -> str | None:
         name = getattr(self._config, setting)
@@ -149,6 +205,7 @@ def _decision_in(message: Any) -> Decision:
         numbers = dict(
             zip(("position", "received", "changed"), message.header.frame_id.split(), strict=False)
         )
+        numbers["familiarity"] = "nan"
         message.name = [*message.name, *numbers]
         with contextlib.suppress(ValueError):
             message.position.extend(map(float, numbers.values()))

@@ -6,29 +6,30 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from dqn_driver.core.errors import UserError
-from dqn_driver.ros.bags.storage import Record, read_records, read_topics
+from dqn_driver.ros.bags.storage import Record, is_cut_short, read_records, read_topics
+from dqn_driver.training.run_directory import RunDirectory
 
 SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 
 
 def bag_paths(setting: str) -> list[Path]:
-    """`bag:=A,B` names several."""
+    """`bag:=A,B` names several, and a run directory all of its own."""
     whole = Path(setting).expanduser()
     names = [str(whole)] if os.path.exists(whole) else setting.strip("[]").split(",")  # noqa: PTH110
-    return [Path(name.strip(" '\"")).expanduser().absolute() for name in names if name.strip()]
+    paths = [Path(name.strip(" '\"")).expanduser().absolute() for name in names if name.strip()]
+    return [bag for path in paths for bag in RunDirectory(path).bags() or [path]]
 
 
 class Bag:
     def __init__(self, path: Path) -> None:
         if not path.exists():
             raise UserError(f"there is no bag at {path}")
-        if (path / "bag").is_dir():  # a run directory
-            path = path / "bag"
         self.path = path.parent if path.name == "metadata.yaml" else path
         self._files = _files_in(self.path) if self.path.is_dir() else [path]
         self.topics = {
             name: kind for file in self._files for name, kind in read_topics(file).items()
         }
+        self.cut_short = list(filter(is_cut_short, self._files))
         if not self.topics:
             raise UserError(f"bag {path} is empty: it has no messages")
 

@@ -6,8 +6,8 @@ from itertools import islice
 import numpy as np
 
 from dqn_driver.agents.steps import layout_of, open_steps, step_dtype, step_record, steps_in
-from dqn_driver.core.errors import UserError
-from dqn_driver.policy.preprocess import shrink
+from dqn_driver.core.errors import UserError, say
+from dqn_driver.policy.preprocess import view_of
 from dqn_driver.ros import topics
 from dqn_driver.ros.bags.frames import BagFrame, BagFrames
 from dqn_driver.ros.bags.reader import Bag, bag_paths
@@ -24,8 +24,9 @@ BATCH = 50
 def recorded_steps(config: Config) -> Iterator[tuple[str, np.ndarray]]:
     """Batches of steps, each with the name of its source."""
     for number, path in enumerate(bag_paths(config.bag)):
-        for source, steps in steps_of(BagFrames(Bag(path), config), config):
+        for source, steps in steps_of(frames := BagFrames(Bag(path), config), config):
             yield f"bag {number} {source}", steps
+        say(str(frames.tally))
 
 
 def steps_of(frames: BagFrames, config: Config) -> Iterator[tuple[str, np.ndarray]]:
@@ -34,7 +35,8 @@ def steps_of(frames: BagFrames, config: Config) -> Iterator[tuple[str, np.ndarra
     if ours and _fits(frames, ours, config):
         for _, _, message in frames.messages([ours]):
             origin, columns = open_steps(message.data.tobytes())
-            yield origin.source, steps_in(columns, dtype, actions)
+            frames.tally.used += len(steps := steps_in(columns, dtype, actions))
+            yield origin.source, steps
         return
     rebuilt = _rebuild(frames, config)
     while batch := list(islice(rebuilt, BATCH)):
@@ -66,7 +68,9 @@ def _rebuild(frames: BagFrames, config: Config) -> Iterator[tuple[object, ...]]:
     for frame in frames.as_sampled(commands, None if config.imitate else frames.odom_topic()):
         command, fix = frame.command, frame.fix
         # Standing and reversing are not among the actions, so they teach nothing.
-        if command is None or command.speed <= 0 or not (fix or config.imitate):
+        if not (command and frame.goes_forwards and (fix or config.imitate)):
+            why = "with no odometry" if frame.goes_forwards else "standing or reversing"
+            frames.tally.leave_out(why if command else "with no command")
             previous = None
             continue
         if previous and frame.position and not _jumped(previous, frame):
@@ -83,8 +87,12 @@ def _rebuild(frames: BagFrames, config: Config) -> Iterator[tuple[object, ...]]:
         decision = Decision(
             actions.steering[action], 0, 0, 0, action, False, 0, np.empty(0), history
         )
-        if not (outcome.ending and step == 0):
-            yield step_record(outcome, decision, shrink(config, frame.image, frame.order))
+        if outcome.ending and step == 0:
+            frames.tally.leave_out("off the map's roads")
+        else:
+            frames.tally.used += 1
+            view = view_of(config, frame.image, frame.order)
+            yield step_record(outcome, decision, frame.shrunk, view)
         history = np.append(np.float32(decision.steering), history)[: len(history)]
         previous = frame if outcome.ending == Ending.NONE else None
 

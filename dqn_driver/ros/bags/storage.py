@@ -42,6 +42,11 @@ def read_topics(path: Path) -> dict[str, str]:
         return {topic: kind for topic, kind, _ in _mcap_messages(storage)}
 
 
+def is_cut_short(path: Path) -> bool:
+    with _opened(path) as storage:
+        return not (isinstance(storage, sqlite3.Connection) or _is_finished(storage))
+
+
 def read_records(path: Path, topics: Collection[str]) -> Iterator[Record]:
     with _opened(path) as storage:
         if isinstance(storage, sqlite3.Connection):

@@ -7,10 +7,11 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from dqn_driver.core.errors import UserError
+from dqn_driver.core.errors import UserError, refuse_if
 from dqn_driver.core.parameter_files import parameter_file_text
 from dqn_driver.ros.launching.dds import THIS_HOST_ONLY, crowded_host
-from dqn_driver.ros.launching.session import Session
+from dqn_driver.ros.launching.process import REFUSED
+from dqn_driver.ros.launching.session import MAY_ARM, RELEASED, Session
 from dqn_driver.training.config import Config, vehicle_of
 
 RESTARTS_A_MINUTE = 10
@@ -50,6 +51,10 @@ class Graph:
         self.namespace = _checked(name)
         if config.network and not self.shared:
             raise UserError("network:=true is for the `trainer` and `actor` launches")
+        for car in {node.car for node in self.nodes}:
+            for permit in (MAY_ARM, RELEASED):
+                granted = replace(self.session, car=car).set_permit(permit, True)
+                refuse_if(not granted, f"cannot write in {self.session.folder}; is the disk full?")
 
     def namespace_of(self, node: NodeSpec) -> str | None:
         return (f"{self.namespace}/{node.car}" if node.car else self.namespace) or None
@@ -72,8 +77,8 @@ class Graph:
         """Asked when a node has exited. One that keeps dying fails the run instead."""
         now = time.monotonic()
         self.restarts = [at for at in self.restarts if now - at < 60]
-        # A trainer that ends by itself has a reason, which a restart would not mend.
-        gave_up = node.ends_run and status >= 0
+        # A refusal, or a trainer that ends by itself, has a reason, which a restart would not mend.
+        gave_up = status == REFUSED or (node.ends_run and status >= 0)
         if not node.restarts or gave_up or len(self.restarts) >= RESTARTS_A_MINUTE:
             return False
         self.restarts.append(now)

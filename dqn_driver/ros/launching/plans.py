@@ -23,35 +23,32 @@ EPISODES_OF_A_CAR = 10**6
 RECORDER = NodeSpec("recorder", optional=True)
 
 
-def training_graph(arguments: Mapping[str, str]) -> Graph:
-    request, trainer = _for_training("train", arguments), NodeSpec("trainer", ends_run=True)
+def training_graph(request: Request) -> Graph:
+    request, trainer = _for_training(request), NodeSpec("trainer", ends_run=True)
     if (config := training_config(request)).offline:
         return Graph(config, [trainer])
     config = _with_map(_probed(request))
     return Graph(config, [trainer, *_cars(config, shared=False), *[RECORDER] * config.record])
 
 
-def trainer_graph(arguments: Mapping[str, str]) -> Graph:
-    request = _for_training("trainer", arguments)
-    if vehicle_type(request["vehicle"]).is_own:  # the trainer validates in one of its own
-        _probed(request)
+def trainer_graph(request: Request) -> Graph:
+    _for_training(request)
     config = _with_map(request)
     return Graph(config, [NodeSpec("trainer", ends_run=True, restarts=True)], shared=True)
 
 
-def actor_graph(arguments: Mapping[str, str]) -> Graph:
+def actor_graph(request: Request) -> Graph:
     # ROS is imported only where it is needed, which keeps the launcher quick and small.
     from dqn_driver.ros.launching.trainer_discovery import join_trainer
 
-    join_trainer(request := Request("actor", arguments))
+    join_trainer(request)
     # Each start of each actor drives episodes of its own.
     request.suggest({"first_episode": secrets.randbelow(10**5) * EPISODES_OF_A_CAR})
     config = _probed(request, this_host_only=True).config()
     return Graph(config, _cars(config, shared=True), shared=True)
 
 
-def driving_graph(arguments: Mapping[str, str]) -> Graph:
-    request = Request("drive", arguments)
+def driving_graph(request: Request) -> Graph:
     if not request["policy"]:
         refuse_if(
             request["vehicle"] != Config.vehicle or request["gym_env"],
@@ -61,7 +58,8 @@ def driving_graph(arguments: Mapping[str, str]) -> Graph:
     named = request.values()
     request.add_policy()
     refuse_if(
-        "run_dir" in arguments and not request["record"], "run_dir would do nothing without record"
+        "run_dir" in request.given and not request["record"],
+        "run_dir would do nothing without record",
     )
     if request["record"]:
         request.locate_run()
@@ -69,7 +67,7 @@ def driving_graph(arguments: Mapping[str, str]) -> Graph:
     is_demonstration = vehicle.is_own and vehicle.is_car
     request.suggest({"max_steps": DEMONSTRATION_STEPS if is_demonstration else UNLIMITED_STEPS})
     # A training run's config.yaml names the default topic, which says nothing of the vehicle.
-    if request["odom_topic"] != Config.odom_topic or "odom_topic" in arguments:
+    if request["odom_topic"] != Config.odom_topic or "odom_topic" in request.given:
         request.suggest({"require_odometry": True})
     config = _probed(request).config()
     if observation_of(config).needs_map:
@@ -81,16 +79,19 @@ def driving_graph(arguments: Mapping[str, str]) -> Graph:
     return Graph(config, _nodes(config, ends_run="policy") + [RECORDER] * config.record)
 
 
-def replay_graph(arguments: Mapping[str, str]) -> Graph:
+def replay_graph(request: Request) -> Graph:
     from dqn_driver.ros.bags.frames import BagFrames
-    from dqn_driver.ros.bags.reader import Bag
+    from dqn_driver.ros.bags.reader import Bag, bag_paths
     from dqn_driver.training.reporting.video import check_video_path
 
-    request = Request("replay", arguments)
     request.suggest({"max_steps": UNLIMITED_STEPS})
     request.locate_run()
     refuse_if(not request["bag"], "name the bag to replay, as bag:=DIR")
-    bag = Bag(Path(request["bag"]).expanduser().absolute())
+    first, *others = bag_paths(request["bag"])
+    refuse_if(
+        others, f"a replay takes one bag; name one of {', '.join(map(str, [first, *others]))}"
+    )
+    bag = Bag(first)
     BagFrames(bag, Config.resolved(request.values()))
     policy = request["policy"] or next(iter(sorted(bag.path.glob("policy.*"))), "")
     refuse_if(not policy, "this bag has no policy of its own; name one, as policy:=FILE")
@@ -102,18 +103,25 @@ def replay_graph(arguments: Mapping[str, str]) -> Graph:
     return Graph(config, [NodeSpec("player", ends_run=True), camera, NodeSpec("policy")])
 
 
-def _for_training(mode: str, arguments: Mapping[str, str]) -> Request:
-    request = Request(mode, arguments)
+def _for_training(request: Request) -> Request:
     request.begin_run()
     if request["bag"]:
         from dqn_driver.ros.bags.reader import bag_paths
         from dqn_driver.ros.bags.survey import survey
 
         is_live = "vehicle" in request.values() and not vehicle_type(request["vehicle"]).is_real
-        request.suggest({"go_live": is_live or mode == "trainer"})
-        request.given["bag"] = ",".join(map(str, bag_paths(request["bag"])))
-        if not request["resume"]:
-            request.suggest(survey(training_config(request), "map" in request.values()))
+        request.suggest({"go_live": is_live or request.mode == "trainer"})
+        read = bag_paths(request.bags_read) if request.bags_read else []
+        new = [path for path in bag_paths(request["bag"]) if path not in read]
+        request.given["bag"] = ",".join(map(str, read + new))
+        if new:
+            config = training_config(request)
+            found = survey(config, new, request.values().keys())
+            refuse_if(
+                request["resume"] and found.get("imitate", False) != config.imitate,
+                "this run learns from a reward, and the new bag gives none; start another run",
+            )
+            request.suggest(found)
     return request
 
 
@@ -168,10 +176,14 @@ def _cars(config: Config, shared: bool) -> list[NodeSpec]:
     ]
 
 
-GRAPHS: dict[str, Callable[[Mapping[str, str]], Graph]] = {
+GRAPHS: dict[str, Callable[[Request], Graph]] = {
     "train": training_graph,
     "trainer": trainer_graph,
     "actor": actor_graph,
     "drive": driving_graph,
     "replay": replay_graph,
 }
+
+
+def plan(command: str, arguments: Mapping[str, str], under: str = "") -> Graph:
+    return GRAPHS[command](Request(command, arguments, under))

@@ -10,6 +10,8 @@ from dqn_driver.ros.launching.dds import domain
 
 # Long enough for the trainer to write a large checkpoint.
 STOP_SECONDS = 30.0
+# The exit status of a node that has told the user why it cannot go on.
+REFUSED = 2
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 

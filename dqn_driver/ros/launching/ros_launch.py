@@ -10,7 +10,7 @@ from launch_ros.actions import Node
 
 from dqn_driver.core.errors import UserError
 from dqn_driver.ros.launching.graph import Graph, NodeSpec
-from dqn_driver.ros.launching.plans import GRAPHS
+from dqn_driver.ros.launching.plans import plan
 from dqn_driver.ros.launching.process import STOP_SECONDS
 from dqn_driver.training.commands import USAGES
 from dqn_driver.training.config import FIELDS, INTERNAL
@@ -35,7 +35,8 @@ def _start(context: LaunchContext, kind: str) -> list[Node]:
     if any(Path(word).name == f"{kind}.launch.py" for word in sys.argv):
         names |= {word.partition(":=")[0] for word in context.argv if ":=" in word}
     given = context.launch_configurations
-    graph = GRAPHS[kind]({name: given[name] for name in sorted(names) if given.get(name)})
+    arguments = {name: given[name] for name in sorted(names) if given.get(name)}
+    graph = plan(kind, arguments, under=given.get("ros_namespace", ""))
     return [_action(graph, node) for node in graph.nodes]
 
 

@@ -6,6 +6,7 @@ import os
 import shutil
 import tempfile
 import time
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from dqn_driver.ros.launching.shared_memory import locks_held, locks_made_since,
 FOLDER_VARIABLE = "DQN_DRIVER_SESSION"
 LAUNCHER_VARIABLE = "DQN_DRIVER_LAUNCHER"
 CAR_VARIABLE = "DQN_DRIVER_CAR"
+# What a safety node that starts, or restarts, may assume.
+MAY_ARM, RELEASED = "may_arm", "released"
 
 
 @dataclass(frozen=True)
@@ -48,11 +51,19 @@ class Session:
             CAR_VARIABLE: self.car,
         }
 
-    def launcher_is_gone(self) -> bool:
+    @property
+    def token(self) -> str:
+        """Tells this launch from any other, in a topic's name."""
+        return f"launch_{zlib.crc32(f'{self.folder} {self.launcher}'.encode()):08x}"
+
+    def launcher_status(self) -> str:
         try:
-            return psutil.Process(self.launcher).status() == psutil.STATUS_ZOMBIE
+            return psutil.Process(self.launcher).status()
         except psutil.NoSuchProcess:
-            return True
+            return psutil.STATUS_ZOMBIE
+
+    def launcher_is_gone(self) -> bool:
+        return self.launcher_status() == psutil.STATUS_ZOMBIE
 
     def leave_note(self, name: str, text: str) -> bool:
         """Returns whether it could: the disk may be full, or the launcher gone."""
@@ -70,6 +81,17 @@ class Session:
         text = self.read_note(name)
         self.leave_note(name, "")
         return text
+
+    def has_permit(self, name: str) -> bool:
+        return (self.folder / f"{self.car}.{name}").is_file()
+
+    def set_permit(self, name: str, granted: bool) -> bool:
+        """Returns whether it could. A permit is withdrawn by deletion, which a full disk allows."""
+        if granted:
+            return self.leave_note(name, "")
+        with contextlib.suppress(OSError):
+            (self.folder / f"{self.car}.{name}").unlink()
+        return not self.has_permit(name)
 
     def note_shared_memory(self) -> None:
         """Once before DDS starts, and once after."""

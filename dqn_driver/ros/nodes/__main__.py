@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from dqn_driver.core.errors import UserError
-from dqn_driver.ros.launching.process import StopSignal, tune_process
+from dqn_driver.ros.launching.process import REFUSED, StopSignal, tune_process
 from dqn_driver.ros.launching.session import Session
 
 
@@ -21,7 +21,7 @@ def main() -> int:
     except (UserError, OSError) as error:
         if not (session and session.leave_note(role, str(error))):
             print(f"error: {error}", file=sys.stderr)
-        return 1
+        return REFUSED if isinstance(error, UserError) else 1
     except Exception as error:
         if session:
             session.leave_note(role, f"{type(error).__name__}: {error}")

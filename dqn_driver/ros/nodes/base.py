@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
+import psutil
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
@@ -21,7 +22,8 @@ from dqn_driver.ros.launching.session import Session
 from dqn_driver.ros.nodes import diagnostics
 from dqn_driver.training.commands import USAGES
 from dqn_driver.training.config import FIELDS, INTERNAL, Config, vehicle_of
-from dqn_driver.training.request import Request, has_own_parts
+from dqn_driver.training.config_files import ROS_OWN_PARAMETERS, has_own_parts, was_stored
+from dqn_driver.training.request import Request, safe_for
 
 try:
     from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
@@ -29,7 +31,6 @@ except ImportError:  # Humble
     from rclpy.qos_event import PublisherEventCallbacks, SubscriptionEventCallbacks
 
 LAUNCHER_CHECK_SECONDS = 0.1
-ROS_OWN_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 
 
 class QuietNode(Node):
@@ -59,7 +60,7 @@ class DriverNode(QuietNode):
         self.finished = False
         self._stop = stop
         self._next_launcher_check = 0.0
-        self._orphaned = False
+        self._launcher_status = ""
         self.config = self._declare_settings()
         self.vehicle, self.qos = vehicle_of(self.config), topics.Qos(self.config)
         self.clock = self.vehicle.clock
@@ -67,7 +68,8 @@ class DriverNode(QuietNode):
     def configure(self, values: dict[str, Any]) -> Config:
         """For a node that was started by itself. A launcher has done this once for all of its."""
         request = Request(values.get("mode", "drive"), {})
-        request.suggest(values)
+        vehicle = values.get("vehicle", Config.vehicle)
+        request.suggest(safe_for(vehicle, values) if was_stored(values) else values)
         request.add_policy()
         return request.config()
 
@@ -80,6 +82,12 @@ class DriverNode(QuietNode):
 
     def close(self) -> None:
         """Runs however the node ends, while it can still publish."""
+
+    def own(self, topic: str) -> str:
+        """Where launches may share a namespace, each has hidden topics of its own."""
+        return (
+            f"_{self.session.token}/{topic}" if self.session and not self.vehicle.is_own else topic
+        )
 
     def every(self, seconds: float, callback: Callable[[], None]) -> None:
         """A timer on the steady clock, which neither pauses nor jumps with `/clock`."""
@@ -95,8 +103,8 @@ class DriverNode(QuietNode):
         # SIGTERM ends `ros2 launch` without a word to its nodes, so each watches for that itself.
         if self.session and (now := time.monotonic()) > self._next_launcher_check:
             self._next_launcher_check = now + LAUNCHER_CHECK_SECONDS
-            self._orphaned = self.session.launcher_is_gone()
-        return bool(self._stop.received) or self._orphaned
+            self._launcher_status = self.session.launcher_status()
+        return bool(self._stop.received) or self._launcher_status == psutil.STATUS_ZOMBIE
 
     @classmethod
     def run(cls, role: str, stop: StopSignal, session: Session | None) -> None:
@@ -128,7 +136,11 @@ class DriverNode(QuietNode):
     def _declare_settings(self) -> Config:
         # Overrides are declared by rclpy first, which is the public way to see misspelt ones.
         given = {name: p.value for name, p in self.get_parameters_by_prefix("").items()}
-        given = {name: v for name, v in given.items() if not name.startswith(ROS_OWN_PARAMETERS)}
+        given = {
+            name: v
+            for name, v in given.items()
+            if not name.startswith(("use_sim_time", *ROS_OWN_PARAMETERS))
+        }
         for name in given:
             self.undeclare_parameter(name)
         config = Config.resolved(given)

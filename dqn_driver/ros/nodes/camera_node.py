@@ -8,7 +8,8 @@ import numpy as np
 from std_msgs.msg import Bool, String
 
 from dqn_driver.core.errors import UserError
-from dqn_driver.policy.preprocess import shrink
+from dqn_driver.policy.preprocess import shrink, view_of
+from dqn_driver.policy.scene import flaw_in
 from dqn_driver.ros import topics
 from dqn_driver.ros.images import ImageInput, MalformedImage, decode
 from dqn_driver.ros.messages import stamp_of
@@ -16,10 +17,13 @@ from dqn_driver.ros.nodes.base import DriverNode
 from dqn_driver.ros.nodes.debug_view import DebugView
 from dqn_driver.ros.nodes.sampling import episode_sampler
 from dqn_driver.ros.nodes.stacks import StackPublisher
-from dqn_driver.task.gate import MARGIN_SECONDS
+from dqn_driver.task.gate import LASTING_FAULTS, MARGIN_SECONDS
+from dqn_driver.task.rates import Lateness, Rate
 
 WATCH_SECONDS = 0.05
 REFUSALS_ALLOWED = 3
+FLAWED_FRAMES = 2
+OLDEST_SECONDS = 0.5
 START_UP_SECONDS = 3.0
 RECORDER_PATIENCE = 10.0
 
@@ -31,11 +35,14 @@ class CameraNode(DriverNode):
         self._counts: Counter[str] = Counter()
         self._arrivals: deque[float] = deque(maxlen=30)
         self._received = self._changed = time.monotonic()
-        self._sample = b""
+        self._sample, self._rate, self._lateness, self._age = b"", Rate(), Lateness(), 0.0
+        self._flaws: deque[tuple[str, str] | None] = deque([None], maxlen=FLAWED_FRAMES)
         self._trouble: tuple[str, str] | None = None
         self._diagnostics = self.diagnose(self._figures)
         self._view = DebugView(self)
-        self._faults = self.create_publisher(String, topics.CAMERA_FAULT, topics.latched())
+        self._faults = self.create_publisher(
+            String, self.own(topics.CAMERA_FAULT), topics.latched()
+        )
         self._input = ImageInput(self, config.image_topic, self._on_image, self.clock.image_depth)
         self.every(WATCH_SECONDS, self._watch)
         # A recording that starts with the first frame can be replayed exactly.
@@ -47,8 +54,9 @@ class CameraNode(DriverNode):
         self._may_start_at = 0.0
 
     def _on_image(self, message: Any) -> None:
-        now, stamp = time.monotonic(), stamp_of(message)
+        now, stamp = time.monotonic(), stamp_of(message) or self.get_clock().now().nanoseconds
         self._arrivals.append(now)
+        self._rate.add(now)
         if not self._sampler.wants(stamp):
             self._counts["dropped_frames"] += 1
             self._trouble = self._trouble or ("camera_frozen", "its stamps do not advance")
@@ -61,10 +69,24 @@ class CameraNode(DriverNode):
             return
         sample = _fingerprint(image)
         self._received, self._changed = now, now if sample != self._sample else self._changed
-        stack = self._stacks.publish(frame, stamp, self._sampler.take(stamp), self._changed, now)
+        position, view = self._sampler.take(stamp), view_of(self.config, image, order)
+        stack = self._stacks.publish(frame, stamp, position, self._changed, now, view)
         self._view.saw(stamp, image, order, stack)
         self._sample, self._trouble = sample, None
         self._counts["frames"] += 1
+        if self.vehicle.is_real:
+            self._inspect(image, stamp)
+
+    def _inspect(self, image: np.ndarray, stamp: int) -> None:
+        age = self._lateness.of(stamp / 1e9, self.get_clock().now().nanoseconds / 1e9)
+        late = (
+            "camera_late",
+            "its frames are old when they come; check its queue, and that the clocks agree",
+        )
+        self._flaws.append(
+            late if age > max(OLDEST_SECONDS, self.config.watchdog) else flaw_in(image)
+        )
+        self._age = age
 
     def _reject(self, error: UserError) -> None:
         self._trouble = ("camera_malformed", str(error))
@@ -79,17 +101,20 @@ class CameraNode(DriverNode):
         now = time.monotonic()
         # Sooner than the safety node's stop, so that it can name the camera as the cause.
         patience = self.clock.patience - MARGIN_SECONDS - WATCH_SECONDS
-        fault = ("", "")
+        fault = (all(self._flaws) and self._flaws[-1]) or ("", "")
         if now - self._received > patience or not self._counts["frames"]:
             if now >= self._may_start_at:
                 self._input.follow()
             arriving = self._arrivals and now - self._arrivals[-1] < patience
             silent = ("camera_silent", topics.silence_advice(self, self.config.image_topic))
             fault = self._trouble if arriving and self._trouble else silent
+        slowness = self._rate.complaint(patience + WATCH_SECONDS)
+        if slowness and now - self._arrivals[-1] < 2 * self._rate.interval:
+            fault = ("camera_slow", f"{slowness}; speed it up, or raise watchdog")
         if fault[0] != self._diagnostics.problem:
             self._faults.publish(String(data=fault[0]))
         self._diagnostics.set_problem(*fault)
-        if fault[0] and now - self._received > max(START_UP_SECONDS, patience):
+        if fault[0] in LASTING_FAULTS or (fault[0] and now - self._received > START_UP_SECONDS):
             self.get_logger().warning(fault[1], throttle_duration_sec=10)
 
     def _figures(self) -> dict[str, object]:
@@ -98,7 +123,7 @@ class CameraNode(DriverNode):
             "frame_rate_hz": (len(arrivals) - 1) / (now - arrivals[0])
             if len(arrivals) > 1
             else 0.0,
-            "frame_age_s": now - self._received,
+            "frame_age_s": now - self._received + self._age,
             **{
                 name: self._counts[name]
                 for name in ("frames", "dropped_frames", "malformed_frames")

@@ -33,7 +33,7 @@ class DebugView:
         watched = self._publisher.get_subscription_count() > 0
         if watched and not self._subscription:
             self._subscription = self._node.create_subscription(
-                JointState, topics.DECISION, self._draw, topics.best_effort(1)
+                JointState, self._node.own(topics.DECISION), self._draw, topics.best_effort(1)
             )
         elif self._subscription and not watched:
             self._node.destroy_subscription(self._subscription)

@@ -8,13 +8,13 @@ from rclpy.node import Node
 from dqn_driver.ros import topics
 
 SECONDS = 1.0
-# Stops that someone asked for, which are no fault.
-INTENDED = {"disarmed", "resetting"}
+# Stops that are no fault.
+INTENDED = {"disarmed", "resetting", "starting"}
 
 
 class Diagnostics:
     def __init__(self, node: Node, figures: Callable[[], Mapping[str, object]]) -> None:
-        self.problem = self._detail = ""
+        self.problem = self._detail = self._warning = ""
         self._node, self._figures = node, figures
         self._publisher = node.create_publisher(DiagnosticArray, topics.DIAGNOSTICS, 10)
 
@@ -24,15 +24,23 @@ class Diagnostics:
             self.problem, self._detail = name, detail
             self.publish()
 
+    def warn(self, text: str) -> None:
+        """Of something that lasts, and stops nothing. Empty text withdraws the warning."""
+        if text != self._warning:
+            self._warning = text
+            self.publish()
+            if text:
+                self._node.get_logger().warning(text)
+
     def publish(self) -> None:
         status = DiagnosticStatus(
             name=self._node.get_fully_qualified_name(), hardware_id="dqn_driver"
         )
-        if self.problem:
-            status.level = (
-                DiagnosticStatus.WARN if self.problem in INTENDED else DiagnosticStatus.ERROR
-            )
-        status.message = ": ".join(filter(None, [self.problem, self._detail])) or "ok"
+        if self.problem or self._warning:
+            is_fault = self.problem and self.problem not in INTENDED
+            status.level = DiagnosticStatus.ERROR if is_fault else DiagnosticStatus.WARN
+        problem = ": ".join(filter(None, [self.problem, self._detail]))
+        status.message = "; ".join(filter(None, [problem, self._warning])) or "ok"
         status.values = [
             KeyValue(key=key, value=f"{value:.3f}" if isinstance(value, float) else str(value))
             for key, value in self._figures().items()

@@ -45,8 +45,8 @@ class EpisodeNode(DriverNode):
             self.get_logger().info(f"Sending steps to {config.trainer_namespace} as {self._source}")
         self.every(self.clock.batch_seconds, self._send)
         every = self.qos.every
-        self.create_subscription(UInt8MultiArray, topics.STACK, self._on_frames, every)
-        self.create_subscription(JointState, topics.DECISION, self._on_decision, every)
+        self.create_subscription(UInt8MultiArray, self.own(topics.STACK), self._on_frames, every)
+        self.create_subscription(JointState, self.own(topics.DECISION), self._on_decision, every)
         self.create_subscription(JointState, topics.OUTCOME, self._on_outcome, every)
 
     def close(self) -> None:
@@ -71,7 +71,7 @@ class EpisodeNode(DriverNode):
 
     def _on_frames(self, message: UInt8MultiArray) -> None:
         stamp, stack = stack_from(message, self.config)
-        self._joiner.frames[stamp] = stack.frames[-1]
+        self._joiner.frames[stamp] = stack.frames[-1], stack.view
         self._join()
 
     def _on_decision(self, message: JointState) -> None:

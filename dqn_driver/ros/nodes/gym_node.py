@@ -28,6 +28,9 @@ class GymNode(DriverNode):
         self.create_subscription(JointState, topics.DECISION, self._on_decision, qos.newest)
         self._publish(self._world.next_episode(config.first_episode))
 
+    def close(self) -> None:
+        self._world.close()
+
     def _on_decision(self, message: JointState) -> None:
         world, choice = self._world, numbers_from(message, Decision).choice
         if stamp_of(message) == self._stamp:

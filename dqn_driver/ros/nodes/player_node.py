@@ -12,7 +12,6 @@ from sensor_msgs.msg import JointState
 
 from dqn_driver.core.errors import UserError, say
 from dqn_driver.core.files import write_atomically
-from dqn_driver.policy.preprocess import shrink
 from dqn_driver.policy.stacker import FrameStacker, next_stamp
 from dqn_driver.ros import topics
 from dqn_driver.ros.bags.frames import BagFrame, BagFrames
@@ -31,23 +30,31 @@ from dqn_driver.training.run_directory import RunDirectory
 COLUMNS = ("frame", "stamp", "seconds", "recorded_steering", "steering")
 
 
-def frames_to_replay(frames: BagFrames) -> Iterator[BagFrame]:
-    decisions = frames.bag.own(topics.DECISION)
-    return (
-        frames.as_decided(decisions)
-        if decisions
-        else frames.as_sampled(frames.command_topic(), None)
+def frames_to_replay(frames: BagFrames, config: Config) -> tuple[Iterator[BagFrame], str]:
+    """With what each is compared with: whatever drove, unless the user names a command topic."""
+    decisions, is_named = (
+        frames.bag.own(topics.DECISION),
+        config.command_topic != Config.command_topic,
     )
+    as_decided = decisions and frames.has_stamps()
+    commands = (
+        frames.command_topic() if is_named or not as_decided or frames.was_only_watched() else None
+    )
+    if decisions and as_decided and not commands:
+        return frames.as_decided(decisions), "the recorded policy's decisions"
+    return frames.as_sampled(
+        commands, None
+    ), f"the commands on {commands}" if commands else "nothing"
 
 
 class PlayerNode(DriverNode):
     def start(self) -> None:
         config = self.config
         self._source = BagFrames(Bag(Path(config.bag)), config)
-        self._frames = frames_to_replay(self._source)
+        self._frames, self._reference = frames_to_replay(self._source, config)
         self._next: BagFrame | None = next(self._frames, None)
         if self._next is None:
-            raise UserError(f"bag {config.bag} has no usable image on {self._source.camera}")
+            raise UserError(f"no image on {self._source.camera} can be used. {self._source.tally}")
         self._directory = RunDirectory.named_or_new(config.run_dir)
         self._directory.claim(resume=False)
         write_atomically(self._directory.config, config.text())
@@ -74,7 +81,9 @@ class PlayerNode(DriverNode):
             self._next = (
                 next(self._frames, None) if self._counts["sent"] < self.config.max_steps else None
             )
-        self.finished = not (self._next or self._in_flight)
+        if not (self._next or self._in_flight):
+            self._source.tally.check()
+            self.finished = True
         return self.finished
 
     def close(self) -> None:
@@ -86,16 +95,25 @@ class PlayerNode(DriverNode):
             name: counts[name] for name in ("frames", "actions_compared", "actions_differing")
         }
         speed = counts["frames"] * self.config.period / max(seconds, 1e-3)
+        tally = self._source.tally
+        tally.notes += filter(None, [self._source.slowness()])
+        if counts["beyond_lock"]:
+            tally.notes.append(f"{counts['beyond_lock']} commands are beyond this car's full lock")
         figures = summary | {
+            "compared_with": self._reference,
+            "frames_left_out": dict(tally.left_out),
+            "notes": tally.notes,
             "frames_malformed": self._source.malformed,
             "times_real_time": speed,
             "finished": self.finished,
         }
         write_atomically(self._directory.replay, json.dumps(figures, indent=2) + "\n")
-        say(
-            f"Replayed {counts['frames']} frames: {counts['actions_differing']} of "
-            f"{counts['actions_compared']} actions differ. See {self._directory.differences}"
-        )
+        if self.finished or self.interrupted():
+            say(
+                f"{tally}\nReplayed {counts['frames']} frames: {counts['actions_differing']} of "
+                f"{counts['actions_compared']} actions differ, compared with {self._reference}. "
+                f"See {self._directory.differences}"
+            )
 
     def _is_due(self) -> bool:
         if self._started is None:
@@ -119,6 +137,7 @@ class PlayerNode(DriverNode):
         self._images.publish(stamped(frame.message, self._stamp))
         self._in_flight.append((self._stamp, frame))
         self._counts["sent"] += 1
+        self._source.tally.used += 1
 
     def _on_decision(self, message: JointState) -> None:
         self._started = self._started or time.monotonic()
@@ -126,9 +145,11 @@ class PlayerNode(DriverNode):
         if stamp != stamp_of(message):
             raise UserError(f"frame {self._counts['frames']} was lost between the nodes")
         decision, counts = numbers_from(message, Decision), self._counts
-        if frame.command:
+        # A stop has no steering to compare with.
+        if frame.command and not frame.command.speed <= 0:
             counts["actions_compared"] += 1
             recorded = frame.command.controls.steering
+            counts["beyond_lock"] += abs(recorded) > 1.05
             if (
                 self._actions.steering[self._actions.nearest(recorded)]
                 != self._actions.steering[decision.action]
@@ -139,9 +160,7 @@ class PlayerNode(DriverNode):
                     [counts["frames"], frame.stamp, seconds, recorded, decision.steering]
                 )
         if self._video:
-            stack = self._stacker.push(
-                shrink(self.config, frame.image, frame.order), frame.position
-            )
+            stack = self._stacker.push(frame.shrunk, frame.position)
             self._video.add(draw_dashboard(self.config, frame.image, frame.order, stack, decision))
         counts["frames"] += 1
 

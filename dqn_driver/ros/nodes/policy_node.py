@@ -19,6 +19,7 @@ from dqn_driver.policy.actor import Actor, Advice, WeightsMetadata
 from dqn_driver.policy.exploration import Explorer
 from dqn_driver.policy.file import Policy
 from dqn_driver.policy.model import Inference
+from dqn_driver.policy.scene import SceneProfile
 from dqn_driver.policy.settings import (
     CameraSettings,
 )
@@ -33,6 +34,7 @@ from dqn_driver.ros.messages import (
     stack_from,
     stamp_of,
 )
+from dqn_driver.ros.nodes.backstop import Backstop
 from dqn_driver.ros.nodes.base import DriverNode
 from dqn_driver.task.decision import Stage
 
@@ -55,14 +57,25 @@ class PolicyNode(DriverNode):
         self._advice_stamp, self._advised_at = -1, -math.inf
         self._made = self._swapped_at = self._skipped = self._position = 0
         self._seconds, self._message = 0.0, JointState()
-        self._decisions = self.create_publisher(JointState, topics.DECISION, self.qos.every)
-        self.diagnose(self._figures)
+        self._decisions = self.create_publisher(
+            JointState, self.own(topics.DECISION), self.qos.every
+        )
+        self._shown: Any = None
+        if self.own(topics.DECISION) != topics.DECISION:
+            self._shown = self.create_publisher(JointState, topics.DECISION, self.qos.every)
+        self._diagnostics = self.diagnose(self._figures)
+        self._scene: SceneProfile | None = None
+        self._familiarity = math.nan
+        if self.session and self.clock.coasts and not config.watch_only:
+            Backstop(self)
         self._in_use = (
             self.create_publisher(UInt8MultiArray, topics.POLICY, topics.latched())
             if config.record
             else None
         )
-        self.create_subscription(UInt8MultiArray, topics.STACK, self._on_frames, self.qos.newest)
+        self.create_subscription(
+            UInt8MultiArray, self.own(topics.STACK), self._on_frames, self.qos.newest
+        )
         if config.policy:
             self._load(config.policy)
         else:
@@ -99,6 +112,11 @@ class PolicyNode(DriverNode):
         version = self._actor.metadata.weights_version + 1 if self._actor else 1
         self._actor, self._car = Actor(settings, network), self._car | car
         self._actor.use(network, WeightsMetadata(version))
+        if self.clock.coasts:
+            self._scene, self._familiarity = policy.scene, math.nan
+        if self.vehicle.is_real:
+            doubts = "; ".join(policy.doubts())
+            self._diagnostics.warn(doubts and f"Take care with {path}: {doubts}")
         if self._in_use:
             self._in_use.publish(blob_message(Path(path).expanduser().read_bytes()))
 
@@ -107,6 +125,9 @@ class PolicyNode(DriverNode):
             for path in (str(p.value) for p in parameters if p.name == "policy"):
                 if not self.config.policy:
                     raise UserError("the trainer decides the weights during training")
+                ours = (self.get_name(), self.get_namespace())
+                if self.get_node_names_and_namespaces().count(ours) > 1:
+                    raise UserError("two launches have a node of this name; end one of them first")
                 self._load(path)
         except UserError as error:
             return SetParametersResult(successful=False, reason=str(error))
@@ -148,8 +169,13 @@ class PolicyNode(DriverNode):
         ):
             return  # with no decision, the safety node stops the car
         decision = actor.decide(stack, self._speed, self._advice if supervised else None)
+        decision.familiarity = self._familiarity
         self._decisions.publish(numbers_message(decision, stamp, self._message))
         self._waiting, self._seconds = None, time.perf_counter() - started
+        if self._shown and self._shown.get_subscription_count():
+            self._shown.publish(self._message)
+        if self._scene:  # it goes with the next decision, so that no command waits for it
+            self._familiarity = self._scene.familiarity(stack.view)
         self._skipped += max(0, stack.position - self._position - 1) if self._made else 0
         self._position, self._made = stack.position, self._made + 1
         self.finished = (

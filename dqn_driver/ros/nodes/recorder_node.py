@@ -81,8 +81,9 @@ class RecorderNode(DriverNode):
         return directory.next_bag()
 
     def _record(self, topic: str, kind: str, qos: QoSProfile) -> None:
+        source = self.own(topic) if topic == topics.DECISION else topic
         self.create_subscription(
-            interface(kind), topic, partial(self._write, topic, kind), qos, raw=True
+            interface(kind), source, partial(self._write, topic, kind), qos, raw=True
         )
 
     def _on_image(self, data: bytes) -> None:

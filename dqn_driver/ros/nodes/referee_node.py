@@ -38,7 +38,9 @@ class RefereeNode(DriverNode):
             UInt8MultiArray, topics.WEIGHTS, self._on_weights, topics.latched(), raw=True
         )
         self.create_subscription(Odometry, config.odom_topic, self._on_odom, self.qos.sensor)
-        self.create_subscription(UInt8MultiArray, topics.STACK, self._on_frames, self.qos.every)
+        self.create_subscription(
+            UInt8MultiArray, self.own(topics.STACK), self._on_frames, self.qos.every
+        )
 
     def work(self) -> bool:
         # Until there are weights nothing can drive, and a start would only time out.

@@ -32,8 +32,8 @@ def follow_odometry(node: DriverNode, callback: Callable[[Fix, int], None]) -> N
     config, sampler = node.config, episode_sampler(node)
 
     def on_odom(message: Odometry) -> None:
-        if sampler.wants(stamp := stamp_of(message)):
-            fix = fix_from(message, config.odom_axes)
+        if sampler.wants(stamp := stamp_of(message) or node.get_clock().now().nanoseconds):
+            fix = fix_from(message, config.odom_axes)._replace(stamp=stamp)
             if all(map(math.isfinite, (*fix.pose, fix.speed))):
                 callback(fix, sampler.take(stamp))
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from nav_msgs.msg import Odometry
 
-from dqn_driver.core.errors import UserError
+from dqn_driver.core.errors import UserError, refuse_if
 from dqn_driver.policy.preprocess import shrink
 from dqn_driver.ros import topics
 from dqn_driver.ros.commands import CommandWriter, interface
@@ -53,7 +53,7 @@ class Doctor:
 
     def _wiring(self) -> str:
         node, look = self._node, lambda: contextlib.nullcontext(self._node)
-        self._request.given |= vehicle_of(self._config).probe(self._given, look)
+        self._request.inherited |= vehicle_of(self._config).probe(self._given, look)
         config = self._config = self._request.config()
         camera = ImageInput(node, config.image_topic, self._images.append)
         node.spin_until(lambda: node.count_publishers(camera.topic), config.connect_seconds)
@@ -75,7 +75,9 @@ class Doctor:
     def _frame_rate(self) -> str:
         if not self._images:
             raise UserError(topics.silence_advice(self._node, self._config.image_topic))
-        rate = (len({stamp_of(message) for message in self._images}) - 1) / LISTEN_SECONDS
+        stamps = {stamp_of(message) or id(message) for message in self._images}  # 0 is unset
+        refuse_if(len(stamps) == 1 < len(self._images), "the images' stamps do not advance")
+        rate = (len(stamps) - 1) / LISTEN_SECONDS
         if rate < SLOWEST_RATE:
             raise UserError(
                 f"{rate:.1f} new stamps a second is too few; lower the resolution or the "
@@ -106,7 +108,7 @@ class Doctor:
         )
 
     def _odometry(self) -> str:
-        if len({fix.stamp for fix in self._fixes}) < 2:
+        if len({fix.stamp or id(fix) for fix in self._fixes}) < 2:
             raise UserError(topics.silence_advice(self._node, self._config.odom_topic))
         return f"the car is at ({self._fixes[-1].pose.x:.1f}, {self._fixes[-1].pose.y:.1f})"
 

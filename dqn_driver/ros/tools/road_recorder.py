@@ -28,7 +28,7 @@ def record_road(path: Path, request: Request) -> None:
         request.suggest({"vehicle": "twist" if "odom_topic" in request.values() else "airsim"})
         # Only odometry matters, and the user may well have left API control off in order to drive.
         given = request.values() | {"image_topic": "", "command_topic": ""}
-        request.given |= vehicle_of(request.config()).probe(
+        request.inherited |= vehicle_of(request.config()).probe(
             given, lambda: contextlib.nullcontext(node)
         )
         config, stop = request.config(), StopSignal()

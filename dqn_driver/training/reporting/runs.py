@@ -10,8 +10,8 @@ import numpy as np
 from dqn_driver.core.errors import UserError
 from dqn_driver.core.files import read_text
 from dqn_driver.training.config import Config
+from dqn_driver.training.config_files import read_config
 from dqn_driver.training.reporting.episode_log import COLUMNS
-from dqn_driver.training.request import read_config
 from dqn_driver.training.run_directory import RunDirectory
 
 MAX_LOG_BYTES = 256 * 2**20

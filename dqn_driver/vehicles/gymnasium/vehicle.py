@@ -1,6 +1,7 @@
 """A Gymnasium environment as a vehicle. It has no motors, so it takes decisions directly."""
 
 from contextlib import closing
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from dqn_driver.core.errors import UserError
@@ -50,14 +51,19 @@ class Gymnasium(SimulatedVehicle):
         return GymWorld(self.settings)
 
     def defaults(self) -> dict[str, Any]:
-        from dqn_driver.vehicles.gymnasium.spaces import settings_for
-        from dqn_driver.vehicles.gymnasium.world import make_env
-
-        with closing(make_env(self.settings.gym_env)) as env:
-            return DEFAULTS | settings_for(env, model_of(self.settings).is_network)
+        return DEFAULTS | _settings_of(self.settings.gym_env, model_of(self.settings).is_network)
 
     def check(self) -> None:
         settings = self.settings
         if settings.bag or settings.record or settings.teacher:
             raise UserError("bags and teachers are for cars, not for Gymnasium environments")
         self.world().close()  # refuses a policy or an action table that does not fit
+
+
+@lru_cache(4)  # an environment may well be slow to start
+def _settings_of(name: str, is_one_hot: bool) -> dict[str, Any]:
+    from dqn_driver.vehicles.gymnasium.spaces import settings_for
+    from dqn_driver.vehicles.gymnasium.world import make_env
+
+    with closing(make_env(name)) as env:
+        return settings_for(env, is_one_hot)

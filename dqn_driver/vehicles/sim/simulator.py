@@ -31,7 +31,7 @@ class Simulator(CarWorld):
     def __init__(self, settings: SimulatorSettings) -> None:
         super().__init__(settings)
         scale = self._scale = settings.scale
-        town = RoadMap(self.roads.segments / scale, self.roads.widths / scale)
+        town = RoadMap((self.roads.segments - self.roads.origin) / scale, self.roads.widths / scale)
         self.scenery = Scenery(town)
         self._renderer = Renderer(town, self.scenery)
         lengths = ("camera_ahead", "sim_camera_height", "sim_camera_left")
@@ -59,4 +59,5 @@ class Simulator(CarWorld):
         return self.scenery.hits(self._in_town(pose), self.settings.car_length / self._scale / 2)
 
     def _in_town(self, pose: Pose) -> Pose:
-        return Pose(pose.x / self._scale, pose.y / self._scale, pose.yaw)
+        x, y = self.roads.origin.tolist()
+        return Pose((pose.x - x) / self._scale, (pose.y - y) / self._scale, pose.yaw)
