@@ -143,7 +143,9 @@ def test_a_safety_node_that_stays_frozen_is_replaced(drive, vehicle, probe):
     assert vehicle.stood_since(since + LATER)
 
 
-@pytest.mark.parametrize("how", ["policy killed", "Ctrl-C", "SIGTERM", "launcher killed"])
+@pytest.mark.parametrize(
+    "how", ["policy killed", "Ctrl-C", "SIGQUIT", "SIGTERM", "launcher killed"]
+)
 def test_however_the_run_ends_the_last_command_is_a_stop(drive, vehicle, record_property, how):
     run = drive("armed:=true")
     wait_until(lambda: vehicle.moving)
@@ -152,6 +154,7 @@ def test_however_the_run_ends_the_last_command_is_a_stop(drive, vehicle, record_
     {
         "policy killed": policy.kill,
         "Ctrl-C": ctrl_c,
+        "SIGQUIT": lambda: os.killpg(run.pid, signal.SIGQUIT),
         "SIGTERM": run.terminate,
         "launcher killed": run.kill,
     }[how]()
@@ -226,7 +229,7 @@ def test_one_launch_commands_and_others_watch_or_are_refused(drive, vehicle, pro
     assert "already has /dqn/arm" in drive("command_topic:=/other").fails()
     wait_until(lambda: sum(numbers_from(m, Decision).steering < 0 for _, m in decisions) > 10)
     turns = [command.angular.z for at, command in vehicle.commands if at > since]
-    assert min(turns) < max(turns) + 1e-9 <= 1e-9, "only ever to the right"
+    assert min(turns) < 0 >= max(turns), "only ever to the right"
     assert watcher.poll() is None
     assert "it was never validated" in first.output
     probe.node.create_publisher(Twist, "/command", 1)

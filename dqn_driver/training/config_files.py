@@ -87,9 +87,12 @@ def _is_safety(entry: Entry) -> bool:
 def _is_for_others(entry: Entry, named: Mapping[str, Any]) -> bool:
     if entry.name.startswith(ROS_OWN_PARAMETERS):
         return True
-    if entry.name in FIELDS or has_own_parts(named) or not entry.section.endswith("*"):
+    if entry.name in FIELDS and (entry.name not in INTERNAL or was_stored(named)):
         return False
-    return not difflib.get_close_matches(entry.name.lower(), FIELDS, 1, MISSPELT)
+    is_misspelt = difflib.get_close_matches(
+        entry.name.lower(), FIELDS.keys() - INTERNAL, 1, MISSPELT
+    )
+    return entry.section.endswith("*") and not (is_misspelt or has_own_parts(named))
 
 
 def _from_v1(entries: list[Entry]) -> Iterator[Entry]:

@@ -12,8 +12,7 @@ from dqn_driver.training.config import FIELDS, INTERNAL, Config
 INTRODUCTION = """# Parameters
 
 Give any of these as `name:=value`, or in a ROS 2 parameter file named by `config:=`; arguments
-override the file. A run has one configuration, so node names in the file make no difference.
-If `vehicle:=` differs from the file's own, the file's safety settings are left out.
+override the file.
 
 ```yaml
 /**:
@@ -21,6 +20,11 @@ If `vehicle:=` differs from the file's own, the file's safety settings are left 
     gamma: 0.8
     map: neighborhood:3
 ```
+
+Sections are matched to nodes as in ROS 2, by full name, with `*` for one part of a name and `**` for
+any number. A more exact section overrides a wider one. A run has one value for each setting, so a
+section for any of its nodes, such as `dqn_trainer`, sets it for all; the safety settings are taken only
+from one that reaches `dqn_safety`. Other nodes' sections and parameters are left out, and listed.
 
 An unknown name or a value out of range is refused before anything starts. So is a setting that
 would do nothing, such as `n_steps` with `ppo`, or `gamma` in `drive`. A file may hold settings for

@@ -16,12 +16,12 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 
 class StopSignal:
-    """Notes Ctrl-C, SIGTERM and a closed terminal, so that work can end at a safe point."""
+    """Notes Ctrl-C, SIGQUIT, SIGTERM and a closed terminal, so that work ends at a safe point."""
 
     def __init__(self) -> None:
         self.received = 0
-        signal.signal(signal.SIGINT, self._note)
-        signal.signal(signal.SIGTERM, self._note)
+        for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGTERM):
+            signal.signal(number, self._note)
         if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
             signal.signal(signal.SIGHUP, self._note)
 

@@ -41,7 +41,7 @@ class SafetyNode(DriverNode):
         self._sent_at, self._frame_stamp, self._odom_stamp = 0.0, 0, -1
         self._has_braked = config.watch_only or not self.clock.coasts
         self._started = time.monotonic()
-        self._surveyed_at, self._is_suspended = 0.0, False
+        self._surveyed_at, self._is_suspended, self._publishers_seen = 0.0, False, 0
         self._latencies, self._odometry = deque[float](maxlen=100), Rate()
         self._commands: Any = None
         self._arming: Arming | None = None
@@ -157,7 +157,11 @@ class SafetyNode(DriverNode):
 
     def _name_other_commanders(self, age: float) -> None:
         topic = self.resolve_topic_name(self.config.command_topic)
-        found = self.get_publishers_info_by_topic(topic) if self.count_publishers(topic) > 1 else []
+        if (
+            count := self.count_publishers(topic)
+        ) == self._publishers_seen and age > START_UP_SECONDS:
+            return
+        found, self._publishers_seen = self.get_publishers_info_by_topic(topic), count
         others = [f"{info.node_namespace.rstrip('/')}/{info.node_name}" for info in found]
         for ours in (self.get_fully_qualified_name(), self.resolve_topic_name("dqn_policy")):
             if ours in others:
