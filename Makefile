@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint requirements/lock.txt
 CONDA ?= $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
-GAZEBO ?= 10.1.0
+GAZEBO ?= gz-sim=10.1.0 gz-math-python
 INTERFACES := airsim_interfaces ackermann_msgs
 
 # The ROS wheels set up each venv's library path once, and would take this for done.
@@ -53,7 +53,7 @@ $(VENV)/.develop: requirements/develop.in $(VENV)/.setup
 $(VENV)/gazebo/.installed: | $(VENV)/.setup
 	@test -n "$(CONDA)" || { echo "make gazebo needs micromamba, mamba or conda" >&2; exit 1; }
 	$(CONDA) create --yes --quiet --prefix $(abspath $(@D)) --override-channels \
-	  --channel conda-forge python=3.11 gz-sim=$(GAZEBO) gz-math-python
+	  --channel conda-forge python=3.11 $(GAZEBO)
 	touch $@
 
 $(VENV)/.generators: requirements/interfaces.in $(VENV)/.setup

@@ -76,7 +76,9 @@ def test_drive_can_be_included_under_a_namespace_and_restarts_its_safety_node(
     wait_until(lambda: vehicle.moving)
     run.node("safety").kill()
     vehicle.seconds_to_stop(time.monotonic())
-    wait_until(lambda: probe.call(Trigger, "/car/dqn/arm").success or time.sleep(0.2))
+    wait_until(lambda: "Stopped: disarmed" in run.output.partition("Restarting")[2])
+    time.sleep(1)
+    assert probe.call(Trigger, "/car/dqn/arm").success
     wait_until(lambda: vehicle.moving)
     run.terminate()
     wait_until(lambda: not vehicle.moving, 5)

@@ -21,10 +21,10 @@ override the file.
     map: neighborhood:3
 ```
 
-Sections are matched to nodes as in ROS 2, by full name, with `*` for one part of a name and `**` for
-any number. A more exact section overrides a wider one. A run has one value for each setting, so a
-section for any of its nodes, such as `dqn_trainer`, sets it for all; the safety settings are taken only
-from one that reaches `dqn_safety`. Other nodes' sections and parameters are left out, and listed.
+Sections are matched to nodes as in ROS 2, by full name, with `*` for one part of a name and `**`
+for any number. A more exact section overrides a wider one. A run has one value for each setting, so
+a section for any of its nodes, such as `dqn_trainer`, sets it for all. The safety settings are
+taken only from one that reaches `dqn_safety`. What is for other nodes is left out, and listed.
 
 An unknown name or a value out of range is refused before anything starts. So is a setting that
 would do nothing, such as `n_steps` with `ppo`, or `gamma` in `drive`. A file may hold settings for

@@ -114,7 +114,9 @@ class CameraNode(DriverNode):
         if fault[0] != self._diagnostics.problem:
             self._faults.publish(String(data=fault[0]))
         self._diagnostics.set_problem(*fault)
-        if fault[0] in LASTING_FAULTS or (fault[0] and now - self._received > START_UP_SECONDS):
+        is_loading = self.vehicle.is_own and self.session and not self._counts["frames"]
+        is_overdue = now - self._received > START_UP_SECONDS and not is_loading
+        if fault[0] in LASTING_FAULTS or (fault[0] and is_overdue):
             self.get_logger().warning(fault[1], throttle_duration_sec=10)
 
     def _figures(self) -> dict[str, object]:

@@ -32,6 +32,8 @@ DISCOVERY_SECONDS = 1.5
 # A process that missed our first call to it is found within this, Fast DDS's period.
 ANNOUNCEMENT_SECONDS = 3.0
 START_UP_SECONDS = 6.0
+# A publisher is found a little before its node's name is.
+UNNAMED = "_NODE_NAME_UNKNOWN_"
 
 
 class SafetyNode(DriverNode):
@@ -157,12 +159,14 @@ class SafetyNode(DriverNode):
 
     def _name_other_commanders(self, age: float) -> None:
         topic = self.resolve_topic_name(self.config.command_topic)
-        if (
-            count := self.count_publishers(topic)
-        ) == self._publishers_seen and age > START_UP_SECONDS:
+        if (count := self.count_publishers(topic)) == self._publishers_seen:
             return
-        found, self._publishers_seen = self.get_publishers_info_by_topic(topic), count
+        found = self.get_publishers_info_by_topic(topic)
         others = [f"{info.node_namespace.rstrip('/')}/{info.node_name}" for info in found]
+        if not any(UNNAMED in name for name in others):
+            self._publishers_seen = count
+        elif age < START_UP_SECONDS:
+            return
         for ours in (self.get_fully_qualified_name(), self.resolve_topic_name("dqn_policy")):
             if ours in others:
                 others.remove(ours)

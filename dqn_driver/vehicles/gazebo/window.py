@@ -23,7 +23,7 @@ def window_config(roads: RoadMap) -> str:
     """It opens on the whole map."""
     points = roads.segments.reshape(-1, 2)
     span = np.ptp(points, axis=0)
-    (x, y), away = points.min(axis=0) + span / 2, 0.55 * span.max()
+    (x, y), away = points.min(axis=0) + span / 2, 0.75 * span.max()
     plugins = [element(_VIEW, pose=(x, y - away, away, 0, 0.9, math.pi / 2))]
     plugins += [element(_HIDDEN, name=name) for name in _TOOLS]
     return "".join(ElementTree.tostring(plugin, "unicode") for plugin in plugins)
