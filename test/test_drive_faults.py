@@ -62,8 +62,8 @@ FAULTS = {
     "static": ("camera_static", LATER),
     "upside down": ("unfamiliar_scene", LATER),
     "frames are old": ("camera_late", LATER),
-    "camera slows": ("camera_slow", LATER),
-    "odometry slows": ("odometry_stale", LATER),
+    "camera slows": ("camera_slow", DEADLINE + 0.4),
+    "odometry slows": ("odometry_stale", DEADLINE + 0.4),
 }
 
 

@@ -7,6 +7,7 @@ import sys
 
 import cv2
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -15,6 +16,7 @@ from samples import random_policy
 
 import dqn_driver
 from dqn_driver.core.errors import UserError
+from dqn_driver.core.forking import on_all_cores
 from dqn_driver.policy.file import POLICY
 from dqn_driver.training.config import Config
 
@@ -89,3 +91,17 @@ def test_the_core_imports_no_ros():
     assert "dqn_driver.agents.deep.ppo" in loaded
     ros = ("rclpy", "cv_bridge", "_msgs", "_interfaces", "_srvs", "launch_ros")
     assert not [name for name in loaded if "." not in name and name.endswith(ros)]
+
+
+def test_work_on_all_cores_keeps_its_order_and_its_errors_and_leaves_no_process():
+    def squares(numbers):
+        for number in numbers:
+            if number == 7:
+                raise UserError("seven")
+            yield number**2
+
+    before = psutil.Process().children()
+    assert list(on_all_cores(squares, range(2, 7))) == [4, 9, 16, 25, 36]
+    with pytest.raises(UserError, match="seven"):
+        list(on_all_cores(squares, range(9)))
+    assert psutil.Process().children() == before

@@ -52,11 +52,9 @@ class Score:
     metres: float = 0.0
     returns: list[float] = field(default_factory=list)
 
-    def add_all(self, drives: Iterable[Drive], until: Threshold | None = None) -> "Score":
+    def add_all(self, drives: Iterable[Drive]) -> "Score":
         for drive in drives:
             self.add(drive)
-            if until and self.is_settled(until):
-                break
         return self
 
     def add(self, drive: Drive) -> None:

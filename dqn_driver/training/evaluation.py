@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
 from dqn_driver.core.errors import refuse_if
+from dqn_driver.core.forking import on_all_cores
 from dqn_driver.policy.file import Policy
 from dqn_driver.policy.observations import Scene
 from dqn_driver.policy.pilot import Pilot
@@ -58,10 +60,14 @@ def drive_policy(
             decisions.extend([pilot.decision] if scene.outcome.episode == 0 else [])
         return action
 
-    numbers = tqdm(range(episodes), unit=" episodes", leave=False, disable=None, delay=1)
     with closing(vehicle.world()) as world:
+        work = partial(world.drives, drive, reward, Split.EVALUATION)
+        is_shared = vehicle.has_light_world and not film
+        drives = on_all_cores(work, range(episodes)) if is_shared else work(range(episodes))
         score = reward.score(config.episode_steps)
-        score.add_all(world.drives(drive, reward, Split.EVALUATION, numbers))
+        score.add_all(
+            tqdm(drives, total=episodes, unit=" episodes", leave=False, disable=None, delay=1)
+        )
     if film:
         film.close()
     if not reward.skill:

@@ -3,13 +3,15 @@
 import math
 import time
 from collections.abc import Callable
-from itertools import takewhile
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dqn_driver.agents.steps import outcome_of
+from dqn_driver.core.forking import on_all_cores
 from dqn_driver.policy.file import Policy
 from dqn_driver.policy.pilot import Pilot
 from dqn_driver.policy.scene import SceneProfile
@@ -86,16 +88,15 @@ class Validator:
         self._world = self._world or vehicle_of(config).world()
         # New episodes each time: trying again and again on the same ones would flatter a policy.
         first = self._trainer.steps * threshold.episodes
-        episodes = takewhile(
-            lambda _: not self._interrupted(), range(first, first + threshold.episodes)
-        )
         reward, pilot = self._trainer.reward, Pilot(config, self._trainer.policy().network())
         score = reward.score(config.episode_steps)
-        for drive in self._world.drives(pilot, reward, Split.VALIDATION, episodes):
-            score.add(drive)
-            self._progress.show_validation(score.drives, threshold.episodes)
-            if score.is_settled(threshold):
-                break
+        work = partial(self._world.drives, pilot, reward, Split.VALIDATION)
+        with closing(on_all_cores(work, range(first, first + threshold.episodes))) as drives:
+            for drive in drives:
+                score.add(drive)
+                self._progress.show_validation(score.drives, threshold.episodes)
+                if score.is_settled(threshold) or self._interrupted():
+                    break
         self.seconds += time.monotonic() - started
         return None if self._interrupted() else self._keep(score, score.meets(threshold))
 
@@ -209,4 +210,4 @@ def validator_type(config: Config) -> type[Validator]:
     vehicle = vehicle_of(config)
     if vehicle.clock.coasts:
         return LiveValidator
-    return Validator if vehicle.validates_apart else SnapshotValidator
+    return Validator if vehicle.has_light_world else SnapshotValidator

@@ -58,7 +58,7 @@ class Vehicle(Part):
     command: type[CommandMessage] = TwistCommand
     is_car = is_real = True
     is_own = False  # whether this package runs it, and so keeps it apart from everything else
-    validates_apart = False  # whether the trainer runs a second world, to validate in
+    has_light_world = False  # whether copies of its world may be made, to validate in
     is_refereed = False  # whether the referee node resets it, and judges its episodes
 
     @property

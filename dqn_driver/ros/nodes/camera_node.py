@@ -37,6 +37,7 @@ class CameraNode(DriverNode):
         self._received = self._changed = time.monotonic()
         self._sample, self._rate, self._lateness, self._age = b"", Rate(), Lateness(), 0.0
         self._flaws: deque[tuple[str, str] | None] = deque([None], maxlen=FLAWED_FRAMES)
+        self._uninspected: tuple[np.ndarray, int, float] | None = None
         self._trouble: tuple[str, str] | None = None
         self._diagnostics = self.diagnose(self._figures)
         self._view = DebugView(self)
@@ -74,11 +75,12 @@ class CameraNode(DriverNode):
         self._view.saw(stamp, image, order, stack)
         self._sample, self._trouble = sample, None
         self._counts["frames"] += 1
-        if self.vehicle.is_real:
-            self._inspect(image, stamp)
+        self._uninspected = (image, stamp, now) if self.vehicle.is_real else None
 
-    def _inspect(self, image: np.ndarray, stamp: int) -> None:
-        age = self._lateness.of(stamp / 1e9, self.get_clock().now().nanoseconds / 1e9)
+    def _inspect(self, image: np.ndarray, stamp: int, received: float) -> None:
+        """On the timer, so that it takes no core from the frame's command."""
+        came = self.get_clock().now().nanoseconds / 1e9 - (time.monotonic() - received)
+        age = self._lateness.of(stamp / 1e9, came)
         late = (
             "camera_late",
             "its frames are old when they come; check its queue, and that the clocks agree",
@@ -98,6 +100,9 @@ class CameraNode(DriverNode):
             raise UserError(f"the camera on {self.config.image_topic} will not do: {error}")
 
     def _watch(self) -> None:
+        if self._uninspected:
+            self._inspect(*self._uninspected)
+            self._uninspected = None
         now = time.monotonic()
         # Sooner than the safety node's stop, so that it can name the camera as the cause.
         patience = self.clock.patience - MARGIN_SECONDS - WATCH_SECONDS

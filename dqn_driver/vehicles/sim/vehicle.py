@@ -19,4 +19,4 @@ class SimulatorSettings(VehicleSettings):
 
 class Sim(SimulatedVehicle):
     owns, command = (*SimulatedVehicle.owns, SimulatorSettings), JoyCommand
-    validates_apart = True
+    has_light_world = True
