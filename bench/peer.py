@@ -81,7 +81,12 @@ def main() -> None:
             return peer.act(eyes(scene.render(), scene.outcome.step))
 
         drives = world.drives(driver, reward := vehicle.reward(), split, episodes)
-        return reward.score(config.episode_steps).add_all(drives, until)
+        score = reward.score(config.episode_steps)
+        for drive in drives:
+            score.add(drive)
+            if until and score.is_settled(until):
+                break
+        return score
 
     while True:
         steps = peer.learn(config.max_steps if config.gym_env else SNAPSHOT_STEPS)
