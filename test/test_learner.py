@@ -1,4 +1,5 @@
 import math
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from dqn_driver.agents.deep.augment import mirror_half
 from dqn_driver.agents.networks import Network, load_arrays
 from dqn_driver.agents.replay import Batch
 from dqn_driver.core.errors import UserError
+from dqn_driver.policy.exploration import Explorer
 from dqn_driver.policy.settings import PolicySettings
 from dqn_driver.task.actions import ActionTable
 from dqn_driver.task.lane import LaneSensor
@@ -49,6 +51,7 @@ def test_the_network_that_drives_is_the_one_that_was_trained(options):
 def test_values_converge_to_the_known_answer(algorithm, ending, best):
     """Action 3 pays 1. With a discount of a half that is worth 2, unless it ends the episode."""
     plain = {"guide_weight": 0, "task_weight": 1, "crash_penalty": 0, "mirror": False}
+    plain |= {"normalise_rewards": False, "advantage_weight": 0, "command_history": 2}
     config = configured(**TINY, **plain, algorithm=algorithm, gamma=0.5, learning_rate=0.005)
     training = Trainer(config)
     for number in range(50):
@@ -153,3 +156,26 @@ def test_lane_state_on_a_straight_road_either_way(pose, state):
     sensor = LaneSensor(Config(), RoadMap.with_width(np.array([[(0, 0), (100, 0)]], float), 8))
     np.testing.assert_allclose(sensor(Pose(*pose)).ravel() * (2.1, 0.5, 0.75), state, atol=1e-5)
     assert sensor(Pose(50, 20, 0)) is None
+
+
+def test_a_random_action_is_held_for_a_few_steps():
+    explorer, actions = Explorer(Config(epsilon_hold=4)), []
+    for _ in range(3000):
+        actions.append(explorer.any_action(50, None) if explorer.wanders(0.1) else None)
+    runs = [len(list(run)) for action, run in groupby(actions) if action is not None]
+    assert np.mean(runs) == pytest.approx(2.5, abs=0.2)
+
+
+@pytest.mark.parametrize(("advantage_weight", "gap"), [(0, 1), (0.5, 2)])
+def test_advantage_learning_widens_the_gap_between_actions(advantage_weight, gap):
+    plain = {"guide_weight": 0, "normalise_rewards": False, "gamma": 0, "n_steps": 1}
+    plain |= {"mirror": False, "weight_decay": 0, "weight_averaging": 0, "optimism": 0.5}
+    config = Config(**TINY | plain, advantage_weight=advantage_weight, learning_rate=0.01)
+    trainer, steps = Trainer(config), episode(config, 101)
+    steps["action"] = np.arange(101) % 5
+    steps["reward"][1:] = steps["action"][:-1] == 0
+    trainer.remember(steps)
+    for _ in range(300):
+        trainer.update()
+    q = trainer.policy().network()(np.stack([steps["frame"][0]] * 2), steps["state"][0])
+    assert q[0] - q[1:].mean() == pytest.approx(gap, abs=0.15)

@@ -7,7 +7,7 @@ from samples import TINY, episode
 from dqn_driver.agents.replay import Replay
 from dqn_driver.task.referee import Ending
 from dqn_driver.task.rewards import Rewards
-from dqn_driver.training.config import Config
+from dqn_driver.training.config import Config, vehicle_of
 
 CONFIG = Config(**TINY)
 
@@ -93,3 +93,15 @@ def test_surprising_steps_are_drawn_more_often():
     rng = np.random.default_rng(0)
     assert (replay.draw_by_priority(500, 1, rng) < 10).mean() > 0.4
     assert (replay.draw_by_priority(500, 0, rng) < 10).mean() < 0.2
+
+
+@pytest.mark.parametrize(("scale", "offset", "crash"), [(1000, 0, -1000), (0.01, -5, 0)])
+def test_with_no_guide_a_rewards_scale_offset_and_crash_cost_do_not_matter(scale, offset, crash):
+    config, returns = Config(guide_weight=0, replay_capacity=200), []
+    for a, b, last in [(1, 0, 0), (scale, offset, crash)]:
+        steps, replay = episode(config, 60, Ending.COLLISION), Replay(config)
+        steps["reward"] = [*(a * np.cos(np.arange(59)) ** 2 + b), last]
+        replay.add(steps, vehicle_of(config).reward().shaped(steps))
+        returns.append(replay.batch(np.arange(59), 5, 0.9).returns)
+    np.testing.assert_allclose(*returns, atol=1e-3)
+    assert (returns[0][-1], returns[0][0] > 1) == (-config.crash_penalty, True)

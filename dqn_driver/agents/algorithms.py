@@ -27,10 +27,13 @@ class Recipe(NamedTuple):
     explorations: tuple[str, ...] = ("epsilon",)  # the first is the default
     on_policy: bool = False
     needs: str = "torch"
+    unguided: dict[str, Any] = {}  # further defaults for a car with no guide  # noqa: RUF012
 
 
-_EPSILON = "epsilon_start epsilon_end epsilon_decay epsilon_steps epsilon_per_episode epsilon_scale"
+_EPSILON = """epsilon_start epsilon_end epsilon_decay epsilon_steps epsilon_per_episode
+    epsilon_hold epsilon_scale"""
 _DQN = (DeepSettings, TargetSettings, _EPSILON, "double_targets conservative_weight")
+_PLAIN = (*_DQN, "advantage_weight optimism")
 _WASSERSTEIN = (*_DQN, "confidence q_min q_max posterior_update")
 _TABULAR = (_EPSILON, "learning_rate rate_exponent")
 _BATCH = (_EPSILON, "batch_size n_steps fit_iterations")
@@ -50,6 +53,14 @@ _AT_ONCE = {"prefill_steps": 1, "updates_per_step": 1.0}
 _REFITS = {"updates_per_step": 0.002, "prefill_steps": 1, "batch_size": 5000, "n_steps": 1}
 _LANE = {"observation": "lane", "epsilon_steps": 1000, "epsilon_end": 0.2}
 
+# One step's steering barely changes the return, so the gaps between actions need widening.
+_FROM_REWARD = {
+    "advantage_weight": 0.5, "optimism": 0.65, "target_update_interval": 50,
+    "hidden_units": (96, 64), "stack_depth": 2, "command_history": 3,
+    "epsilon_start": 0.45, "epsilon_end": 0.05, "epsilon_steps": 600, "epsilon_hold": 4,
+}  # fmt: skip
+
+_plain = partial(Recipe, "deep.dqn:DQN", _PLAIN, unguided=_FROM_REWARD)
 _ensemble = partial(Recipe, defaults=_OWN_EXPLORATION, explorations=_UNCERTAIN)
 _tabular = partial(
     Recipe, owns=_TABULAR, fixed=_TABLE, defaults=_AT_ONCE | {"learning_rate": 0.02},
@@ -58,8 +69,8 @@ _tabular = partial(
 _forest = partial(Recipe, owns=_BATCH, fixed=_TREES, driving=_LANE, needs="sklearn")
 
 ALGORITHMS = {
-    "dqn": Recipe("deep.dqn:DQN", _DQN, _ANY),
-    "double_dqn": Recipe("deep.dqn:DQN", _DQN, _ANY | {"double_targets": True}),
+    "dqn": _plain(_ANY),
+    "double_dqn": _plain(_ANY | {"double_targets": True}),
     "averaged_dqn": Recipe(
         "deep.averaged_dqn:AveragedDQN", (*_DQN, "snapshots"), _SEVERAL, {"snapshots": 4}
     ),
@@ -141,6 +152,8 @@ class Algorithm(Part):
         settings, recipe = self.settings, self.recipe
         defaults = {"exploration": recipe.explorations[0], **recipe.defaults}
         defaults |= recipe.driving if self._is_car else {}
+        if self._is_car and not (settings.guide_weight or settings.bag):
+            defaults |= recipe.unguided
         if self._is_car and recipe.fixed["continuous"] and defaults.get("speed_input"):
             defaults["sprint_speed"] = round(DDPG_SPRINT * settings.target_speed, 2)
         if settings.policy:

@@ -17,6 +17,7 @@ NO_STEP = -1
 PRIORITY_OF_NEW_STEPS = 3.0
 LEAST_PRIORITY = 0.05
 CANDIDATES_PER_DRAW = 8
+RANGE_SAMPLE = 4096
 T = TypeVar("T")
 
 
@@ -56,7 +57,8 @@ class Replay:
 
     def __init__(self, settings: LearnerSettings) -> None:
         self.capacity = settings.replay_capacity
-        self.added = 0
+        self.added, self._settings = 0, settings
+        self._reward_range: tuple[float, float] | None = None
         dtype = record_dtype(settings)
         self._columns = {
             name: np.zeros((self.capacity, *dtype[name].shape), dtype[name].base)
@@ -99,6 +101,7 @@ class Replay:
         self["labels"][slots] = rewards.labels
         self["priority"][slots] = PRIORITY_OF_NEW_STEPS
         self.added += len(steps)
+        self._reward_range = None
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Slots of `count` steps that start a transition, uniformly. Needs `can_sample`."""
@@ -126,6 +129,24 @@ class Replay:
     def following(self, slots: np.ndarray) -> np.ndarray:
         return self["successor"][slots] % self.capacity
 
+    def arrival_rewards(self, slots: np.ndarray) -> np.ndarray:
+        settings, rewards = self._settings, self["arrival_reward"][slots]
+        if not settings.normalise_rewards:
+            return rewards
+        low, high = self._reward_range = self._reward_range or self._usual_rewards()
+        shares = ((rewards - low) / (high - low)).clip(-1, 2)
+        crashed = self["ending"][slots] > Ending.TIME_LIMIT
+        return np.where(crashed, np.float32(-settings.crash_penalty), settings.task_weight * shares)
+
+    def _usual_rewards(self) -> tuple[float, float]:
+        sample = slice(0, len(self), len(self) // RANGE_SAMPLE + 1)
+        is_usual = (self["ending"][sample] <= Ending.TIME_LIMIT) & (self["step"][sample] > 0)
+        rewards = np.sort(self["arrival_reward"][sample][is_usual]).tolist() or [0.0]
+        for outliers in (len(rewards) // 50, 0):
+            if (low := rewards[outliers]) < (high := rewards[-1 - outliers]):
+                return low, high
+        return low - max(1.0, abs(low)), low  # a reward that never varies pays for lasting
+
     def batch(self, slots: np.ndarray, n_steps: int, gamma: float) -> Batch[np.ndarray]:
         """Sums `n_steps` rewards, or as many as the episode has so far."""
         returns, discounts = np.zeros(len(slots), np.float32), np.ones(len(slots), np.float32)
@@ -135,7 +156,7 @@ class Replay:
             goes_on = successors != NO_STEP
             rewards = self["action_reward"][last]
             last = np.where(goes_on, successors % self.capacity, last)
-            returns += goes_on * discounts * (rewards + self["arrival_reward"][last])
+            returns += goes_on * discounts * (rewards + self.arrival_rewards(last))
             discounts[goes_on] *= gamma
         discounts[self["ending"][last] > Ending.TIME_LIMIT] = 0
         return Batch(

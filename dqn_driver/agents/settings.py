@@ -68,6 +68,12 @@ class FamilySettings(Settings):
     """Particular learners"""
 
     double_targets: bool = setting(False, "Choose the next action online, and value it by target.")
+    advantage_weight: float = setting(
+        0.0, "Advantage learning: how much the gap to the best action is widened.", 0, 0.95
+    )
+    optimism: float = setting(
+        0.5, "Weight of errors whose target is the higher; 0.5 is none.", 0.5, 0.99
+    )
     conservative_weight: float = setting(
         0.0, "Holds down the value of actions that the data lacks; 0.05 from bags alone.", 0, 100
     )

@@ -21,13 +21,21 @@ class Explorer:
 
     def new_episode(self) -> None:
         self._head = int(self._rng.integers(self._settings.heads))
+        self._held = self._steps_held = 0
         self._noise: np.ndarray | float = 0.0
 
     def wanders(self, epsilon: float) -> bool:
-        return self._rng.random() < epsilon * self._settings.epsilon_scale
+        return self._steps_held > 0 or self._rng.random() < epsilon * self._settings.epsilon_scale
 
     def any_action(self, count: int, allowed: np.ndarray | None) -> int:
-        return int(masked(self._rng.random(count), allowed).argmax())
+        """Holding it moves a car far enough for the reward to tell it from the others."""
+        if self._steps_held and (allowed is None or allowed[self._held]):
+            self._steps_held -= 1
+        else:
+            self._held = int(masked(self._rng.random(count), allowed).argmax())
+            hold = self._settings.epsilon_hold
+            self._steps_held = int(self._rng.integers(hold)) if hold > 1 else 0
+        return self._held
 
     def any_command(self, size: int) -> np.ndarray:
         return self._rng.uniform(-1, 1, size)

@@ -113,6 +113,7 @@ class ExplorationSettings(Settings):
     epsilon_per_episode: float = setting(
         0.0, "If not 0, epsilon falls by this an episode instead.", 0, 1
     )
+    epsilon_hold: int = setting(1, "Most steps for which a random action is held.", 1, 100)
     epsilon_scale: float = setting(1.0, "Multiplies epsilon for one actor.", 0, 100)
     confidence: float = setting(0.9, "The quantile of UCB and of optimistic updates.", 0.5, 0.9999)
     noise_scale: float = setting(0.2, "Spread of the noise on continuous actions.", 0.001, 10)

@@ -15,8 +15,8 @@ from dqn_driver.task.settings import DrivingSettings, GuideSettings, RewardSetti
 
 # With no guide, a command is answered several steps later, so the learner must look further.
 UNGUIDED = {
-    "task_weight": 1.0, "gamma": 0.9, "n_steps": 4, "learning_rate": 7e-4, "weight_decay": 0.1,
-    "target_update_interval": 50, "epsilon_steps": 1000, "prefill_steps": 200,
+    "task_weight": 1.0, "normalise_rewards": True, "crash_penalty": 5.0,
+    "gamma": 0.92, "n_steps": 5, "epsilon_steps": 1000, "prefill_steps": 150,
 }  # fmt: skip
 # At full lock the guide's arc turns this far at most, in radians.
 GUIDE_TURN = 0.97

@@ -53,6 +53,9 @@ class RewardSettings(Settings):
 
     task_weight: float = setting(0.0, "Weight of the task's reward; 1 with no guide.", 0, 1000)
     crash_penalty: float = setting(2.0, "Subtracted at any ending but the time limit.", 0, 1000)
+    normalise_rewards: bool = setting(
+        False, "Learn from rewards as if they ran from 0 to 1, and from a crash's as if it were 0."
+    )
     reward_clip: float = setting(0.0, "If not 0, rewards are clipped to this, either way.", 0, 1e9)
 
 

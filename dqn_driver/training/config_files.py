@@ -17,6 +17,7 @@ ROLES = "camera lane policy safety sim referee gym teacher episode trainer recor
 ROS_OWN_PARAMETERS = ("start_type_description_service", "qos_overrides")
 # Another node's parameter is seldom this like one of ours; a typing slip is.
 MISSPELT = 0.85
+SINCE_V1 = "normalise_rewards advantage_weight optimism epsilon_hold"
 
 
 class Filed(NamedTuple):
@@ -96,8 +97,10 @@ def _is_for_others(entry: Entry, named: Mapping[str, Any]) -> bool:
 
 
 def _from_v1(entries: list[Entry]) -> Iterator[Entry]:
-    """Its model and observation had other names."""
+    """Its model and observation had other names, and it learnt without what has come since."""
     values = {entry.name: entry.value for entry in entries}
+    for name in names(SINCE_V1) - values.keys() if "approximator" in values else ():
+        yield entries[0]._replace(name=name, value=getattr(Config, name))
     for entry in entries:
         if entry.name == "approximator":
             yield entry._replace(name="model", value=str(entry.value).replace("network", "cnn"))

@@ -38,7 +38,9 @@ class DQN(DeepLearner):
         return returns[:, None] + discounts[:, None] * next_values
 
     def value_loss(self, taken: Tensor, targets: Tensor, slots: Tensor) -> Tensor:
-        return self.error(taken, targets).mean()
+        optimism = self.settings.optimism
+        weights = torch.where(targets > taken, 2 * optimism, 2 - 2 * optimism)
+        return (weights * self.error(taken, targets)).mean()
 
     def values_in(self, rows: Tensor) -> Tensor:
         """Those of the head's rows that are values."""
@@ -51,6 +53,9 @@ class DQN(DeepLearner):
             rows = self.online.policy(batch.frames, batch.states)
         taken = rows.gather(2, batch.actions[:, None, None].expand(-1, rows.shape[1], 1))[..., 0]
         values = self.values_in(rows)
+        if settings.advantage_weight and settings.head == "values":
+            shortfall = (rows.amax(dim=2) - taken).detach()
+            targets = targets - settings.advantage_weight * shortfall
         td_loss = self.value_loss(taken, targets, batch.slots)
         loss = td_loss * (not settings.imitate) + self.label_loss(values, batch.labels[:, None])
         if settings.conservative_weight or settings.teacher:
