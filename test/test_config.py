@@ -8,6 +8,7 @@ from dqn_driver.core.settings import values_in
 from dqn_driver.ros.launching.plans import GRAPHS
 from dqn_driver.task.gate import SafetySettings
 from dqn_driver.training.config import INTERNAL, Config
+from dqn_driver.training.config_files import read_config
 from dqn_driver.training.reference import help_text, markdown
 from dqn_driver.training.request import Request
 
@@ -213,3 +214,8 @@ def test_one_version_everywhere(processes):
     version = processes.driver("--version").succeeds().split()[1]
     assert f"<version>{version}<" in (ROOT / "package.xml").read_text()
     assert f'version="{version}"' in (ROOT / "setup.py").read_text()
+
+
+def test_reading_a_stored_config_imports_nothing_that_it_names(tmp_path):
+    (tmp_path / "c.yaml").write_text(Config().but(vehicle="absent:Car").text())
+    assert read_config(tmp_path / "c.yaml").values["vehicle"] == "absent:Car"

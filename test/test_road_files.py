@@ -87,6 +87,7 @@ def test_a_centre_line_is_closed_and_keeps_its_widths(tmp_path, header):
         ("x,y\n,0\n40,0\n80,10\n", "line 2 has 1 value"),
         ("0.5,\n40,0\n80,10\n", "line 1 has 1 value"),
         (ROUND_POINTS, "decimal commas"),
+        ("Time\tPOS_X\tPOS_Y\tPOS_Z\tImage\n1\t0\t0\t0\t\n2\t9\t5\t0\t\n", "names 5 columns"),
         ("x,y\n", "no rows of plain"),
         (TRIANGLE.replace("40\t70\n", "NaN\t70\n"), "line 2: 'NaN'"),
         ("O\t0\t90.5\t0\n" + TRIANGLE, "line 1: 'O'"),

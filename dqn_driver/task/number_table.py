@@ -16,6 +16,8 @@ MAX_LINE_LENGTH = 2000
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])|//|%")
 # No whole number starts with a zero, as in `1,05`; and under `x;y` a row holds just two numbers.
 _DECIMAL_COMMAS = re.compile(r'(?im)\d,0\d|^[#" ]*x[^,;\t|\n]{0,20}[;\t|][" ]*y[^,;\t|\n]{0,20}$')
+# No title has two of these, so a line that does is a header.
+_AXIS_NAME = re.compile(r"(?i)pos_[xy]|[xy]_m")
 _SPACES_ROUND_COMMAS = re.compile(r" *, *")
 
 
@@ -96,6 +98,8 @@ def _header(preamble: list[tuple[int, list[str], bool]], columns: int) -> list[s
         others = [word for word in words if not math.isfinite(_number(word))]
         if len(words) == columns == len(others) and "nan" not in map(str.lower, words):
             names = [word.lower() for word in words]
+        elif is_data and sum(bool(_AXIS_NAME.fullmatch(word)) for word in words) > 1:
+            raise UserError(f"line {number} names {len(words)} columns, and rows have {columns}")
         elif is_data and len(words) == columns:
             raise UserError(_flaw(number, others[0]))  # a damaged first row, rather than a title
         elif is_data and not others and (names or not words[0].isdecimal()):  # nor a row count

@@ -53,7 +53,7 @@ def _build(table: Table, settings: MapSettings) -> RoadMap:
         raise UserError(f"a coordinate is beyond the limit of {MAX_COORDINATE / 1000:,.0f} km")
     scale = settings.map_scale * (0.01 if settings.map_units == "cm" else 1)
     segments, widths = (rows.reshape(-1, 2, 2), None) if is_segments else _along_centre_line(rows)
-    is_airsims = is_segments or "pos_x" in table.names
+    is_airsims = is_segments or bool({"pos_x", "pos x"} & set(table.names))
     is_ned = is_airsims if settings.map_axes == "auto" else settings.map_axes == "ned"
     segments = (segments - settings.map_offset) * scale * [1, -1 if is_ned else 1]
     lengths = np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1)
@@ -85,7 +85,7 @@ def _columns(table: Table, layout: str) -> tuple[np.ndarray, bool]:
 
     if ends := named(*(f"{axis}[ _]?{end}{_UNIT}" for end in "12" for axis in "xy")):
         return table.columns(ends), True
-    if layout != "segments" and (points := named(f"(pos_)?x{_UNIT}", f"(pos_)?y{_UNIT}")):
+    if layout != "segments" and (points := named(*(f"(pos[ _])?{axis}{_UNIT}" for axis in "xy"))):
         return table.columns(points + named(".*right.*", ".*left.*")), False
     rows = table.columns(range(table.rows.shape[1]))
     if layout != "segments" and any(_is_heading(rows[:, :2], other) for other in rows.T[2:]):

@@ -11,7 +11,7 @@ from dqn_driver.core.parts import is_users
 from dqn_driver.core.settings import names, parse_values
 from dqn_driver.task.gate import SafetySettings
 from dqn_driver.training.config import FIELDS, INTERNAL, Config
-from dqn_driver.vehicles.choices import VEHICLES, vehicle_type
+from dqn_driver.vehicles.choices import VEHICLES
 
 ROLES = "camera lane policy safety sim referee gym teacher episode trainer recorder player"
 ROS_OWN_PARAMETERS = ("start_type_description_service", "qos_overrides")
@@ -76,7 +76,7 @@ def _namespaces(values: Mapping[str, Any], under: str) -> list[str]:
     """The user's; and the one that a simulated run is kept apart in."""
     name = str(values.get("namespace", "")).strip("/")
     vehicle = str(values.get("vehicle", Config.vehicle))
-    is_apart = (is_users(vehicle) or vehicle in VEHICLES) and vehicle_type(vehicle).is_own
+    is_apart = vehicle in VEHICLES and VEHICLES[vehicle].is_own  # reading a file imports nothing
     spaces = [name or under.strip("/"), *[f"dqn_sim/{name or 'run'}"] * is_apart]
     return [f"/{space}".rstrip("/") for space in spaces]
 
