@@ -76,6 +76,7 @@ def test_a_fault_stops_the_vehicle_until_it_is_armed_again(
     run = drive("armed:=true", sim_time, f"require_odometry:={'odometry' in fault}")
     wait_until(lambda: vehicle.moving)
     policy = run.node("policy")
+    time.sleep(0.5)  # a still picture is excused while odometry shows a car yet to pull away
     vehicle.fault, since = fault, time.monotonic()
     if fault == "policy hangs":
         policy.suspend()
