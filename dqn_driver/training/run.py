@@ -47,9 +47,10 @@ class Run:
         self._directory = directory = RunDirectory(config.run_dir)
         directory.claim(config.resume)
         directory.tidy()
-        episodes = self._restore() if directory.checkpoint.exists() else 0
+        has_checkpoint = directory.checkpoint.exists()
+        episodes = self._restore() if has_checkpoint else 0
         outdate_policy(directory, config, changed := changed_settings(directory, config))
-        if not directory.checkpoint.exists():
+        if not has_checkpoint:
             write_atomically(directory.config, config.text())
             directory.checkpoint.parent.mkdir(exist_ok=True)
             if directory.episodes.exists():  # it was killed before its first checkpoint
@@ -64,7 +65,8 @@ class Run:
         if "bag" in changed:
             self.trainer.has_studied, self.trainer.updates_before_bags = False, self.trainer.updates
             self._checkpoint()
-        write_atomically(directory.config, config.text())
+        if has_checkpoint:  # last, so that a kill before this leaves the changes to be found again
+            write_atomically(directory.config, config.text())
         self._had_ended = bool(self.stopped_by) and (self.trainer.has_studied or not config.bag)
         self._checkpointed = self._stepped = time.monotonic()
 
