@@ -26,5 +26,11 @@
     task_weight: 1.0
     guide_weight: 0.0
     crash_penalty: 0.0
+    normalise_rewards: false
+    return_decay: 0.0
+    advantage_weight: 0.0
+    optimism: 0.5
+    target_rate: 0.0
+    epsilon_hold: 1
     validation_interval: 10000
     max_steps: 1000000

@@ -27,7 +27,7 @@ def test_values_take_their_settings_type_and_arguments_win(tmp_path):
     values = read(tmp_path, text.replace("\n", "\r\n"), seed="2", max_steps="1e4")
     assert values == {
         "gamma": 1.0, "learning_rate": 0.0005, "run_dir": "007", "seed": 2,
-        "steering_values": (-1.0, 0.5), "mirror": False, "max_steps": 10_000,
+        "steering_values": (-1.0, 0.5), "mirror": "false", "max_steps": 10_000,
     }  # fmt: skip
     assert isinstance(values["gamma"], float)
 
@@ -152,7 +152,7 @@ def test_namespaces_nest_and_no_other_node_of_ours_sets_the_cap(tmp_path):
         ({"mode": "drive", "gamma": 0.9}, "gamma would do nothing in `drive`"),
         ({"mode": "drive", "vehicle": "twist", "map": "circuit"}, "nothing with vehicle:=twist"),
         ({"mode": "drive", "vehicle": "twist", "watchdog": 0.1}, "at least 1.5 periods"),
-        ({"mode": "evaluate", "max_speed": 1}, "nothing in `evaluate`"),
+        ({"mode": "evaluate", "watchdog": 1}, "nothing in `evaluate`"),
         ({"mode": "evaluate", "bag": "b"}, "nothing in `evaluate`"),
         ({"mode": "replay", "odom_topic": "/a"}, "nothing in `replay`"),
         ({"mode": "roads", "max_speed": 1}, "nothing in `roads`"),
@@ -174,15 +174,14 @@ def test_a_config_has_its_parts_defaults_under_what_is_given():
 
 
 def test_only_what_is_known_to_be_symmetric_is_mirrored():
-    assert Config().mirror
-    assert Config(teacher="scripted").mirror
+    assert Config().mirror == Config(teacher="scripted").mirror == "true"
     doubtful = [
         {"bag": "b", "imitate": True},
         {"teacher": "human"},
         {"sim_camera_left": 0.4},
         {"crop_columns": 200},
     ]
-    assert not any(Config(**settings).mirror for settings in doubtful)
+    assert {Config(**settings).mirror for settings in doubtful} == {"false"}
 
 
 def test_only_a_stored_file_may_hold_what_would_do_nothing(tmp_path):

@@ -76,7 +76,7 @@ def test_only_forward_driving_is_learnt(read):
     config, steps, said = read(
         cam=frames(range(1, 41)), cmd={t + 1: kinds[t // 10] for t in range(40)}
     )
-    assert (len(steps), config.mirror) == (10, False)
+    assert (len(steps), config.mirror) == (10, "false")
     assert "used 10 of 40 frames; left out 30 standing or reversing" in said
 
 

@@ -83,6 +83,10 @@ def test_q_learning_overestimates_van_hasselts_grid_and_the_others_come_closer()
             {"algorithm": "particle_dqn", "exploration": "ucb", "posterior_update": "optimistic"},
             True,
         ),
+        (
+            {"algorithm": "gaussian_dqn", "exploration": "ucb", "posterior_update": "optimistic"},
+            True,
+        ),
     ],
     ids=str,
 )

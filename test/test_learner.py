@@ -52,6 +52,7 @@ def test_values_converge_to_the_known_answer(algorithm, ending, best):
     """Action 3 pays 1. With a discount of a half that is worth 2, unless it ends the episode."""
     plain = {"guide_weight": 0, "task_weight": 1, "crash_penalty": 0, "mirror": False}
     plain |= {"normalise_rewards": False, "advantage_weight": 0, "command_history": 2}
+    plain |= {"target_update_interval": 25, "target_rate": 0}
     config = configured(**TINY, **plain, algorithm=algorithm, gamma=0.5, learning_rate=0.005)
     training = Trainer(config)
     for number in range(50):
@@ -86,7 +87,7 @@ def test_mirroring_flips_frames_commands_and_actions_together():
     states = np.ones((2, 1), "f")
     chosen = np.array([0, 0]), np.ones((2, 2)), np.array([[0, 1, 2]] * 2)
     batch = Batch(frames, states, *chosen, None, None, None, frames.copy(), states.copy(), None)
-    mirror_half(batch, np.array([2, 1, 0]), history=1)
+    mirror_half(batch, ActionTable(Config(steering_values=(-1, 0, 1))), history=1)
     for stacks in (batch.frames, batch.next_frames):
         assert stacks[:, 0, 0].tolist() == [[[3, 4, 5], [0, 1, 2]], [[0, 1, 2], [3, 4, 5]]]
     assert batch.states.tolist() == batch.next_states.tolist() == [[-1], [1]]
@@ -102,7 +103,7 @@ def guided(config, steps, folder):
 
 @pytest.mark.parametrize(("x", "y", "best"), [(10, 0, 0), (10, 2.5, 0.5), (96, 0, -1)])
 def test_the_guide_steers_back_to_the_line_and_round_a_left_corner(tmp_path, x, y, best):
-    config = Config(**TINY)
+    config = Config(**TINY, guide_steps=0)
     steps = episode(config, 5)
     steps["x"], steps["y"], steps["steering"] = x, y, config.steering_values
     rewards = guided(config, steps, tmp_path)

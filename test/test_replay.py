@@ -4,12 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import TINY, episode
 
-from dqn_driver.agents.replay import Replay
+from dqn_driver.agents.replay import TYPICAL, Replay
 from dqn_driver.task.referee import Ending
 from dqn_driver.task.rewards import Rewards
 from dqn_driver.training.config import Config, vehicle_of
 
-CONFIG = Config(**TINY)
+CONFIG = Config(**TINY, normalise_rewards=False)
 
 
 def replay_of(capacity, depth=2):
@@ -104,4 +104,15 @@ def test_with_no_guide_a_rewards_scale_offset_and_crash_cost_do_not_matter(scale
         replay.add(steps, vehicle_of(config).reward().shaped(steps))
         returns.append(replay.batch(np.arange(59), 5, 0.9).returns)
     np.testing.assert_allclose(*returns, atol=1e-3)
-    assert (returns[0][-1], returns[0][0] > 1) == (-config.crash_penalty, True)
+    assert returns[0][-1] == pytest.approx(-config.crash_penalty - TYPICAL / (1 - config.gamma))
+
+
+def test_an_environments_ending_is_a_crash_unless_it_pays_far_more_than_a_step():
+    config, worth = Config(gym_env="toy_envs:Spot-v0", replay_capacity=200), []
+    for last in (-100, 0, 1, 100):
+        steps, replay = episode(config, 60, Ending.TERMINATED), Replay(config)
+        steps["reward"] = [*np.linspace(0, 1, 59), last]
+        replay.add(steps, vehicle_of(config).reward().shaped(steps))
+        worth += replay.arrival_rewards(np.array([59])).tolist()
+    assert worth[0] == worth[1] == worth[2] < -10
+    assert worth[3] > 10

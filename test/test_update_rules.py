@@ -87,8 +87,11 @@ def test_gaussian_targets(update):
 
 def test_losses():
     taken, targets = torch.tensor([[3.0, 0.0]]), torch.tensor([[0.0, 0.5]])
-    assert deep("dqn").value_loss(taken, targets, None) == (2.5 + 0.125) / 2
-    assert deep("dqn", loss="squared").value_loss(taken, targets, None) == (4.5 + 0.125) / 2
+    assert deep("dqn", optimism=0.5).value_loss(taken, targets, None) == (2.5 + 0.125) / 2
+    assert (
+        deep("dqn", optimism=0.5, loss="squared").value_loss(taken, targets, None)
+        == (4.5 + 0.125) / 2
+    )
     assert deep("particle_dqn").value_loss(taken, targets, None) == (0 + 2.0) / 2
     learner = deep("bootstrapped_dqn", heads=2)
     assert learner.masks.float().mean() == approx(2 / 3, abs=0.01)

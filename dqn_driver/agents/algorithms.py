@@ -9,8 +9,9 @@ from dqn_driver.agents.settings import DeepSettings, LearnerSettings, TargetSett
 from dqn_driver.core.errors import UserError, refuse_if, require
 from dqn_driver.core.formats import Arrays
 from dqn_driver.core.parts import Part, import_named, is_users
-from dqn_driver.core.settings import as_text
+from dqn_driver.core.settings import as_text, names
 from dqn_driver.policy.models import model_of
+from dqn_driver.task.rewards import FROM_REWARD
 
 FINE_TUNING_DEFAULTS = {"epsilon_start": 0.1, "learning_rate": 5e-4}
 OFFLINE_DEFAULTS = {"conservative_weight": 0.05, "updates_per_step": 0.25}
@@ -27,12 +28,18 @@ class Recipe(NamedTuple):
     explorations: tuple[str, ...] = ("epsilon",)  # the first is the default
     on_policy: bool = False
     needs: str = "torch"
-    unguided: dict[str, Any] = {}  # further defaults for a car with no guide  # noqa: RUF012
+    unguided: dict[str, Any] = {}  # further defaults for a camera and no guide  # noqa: RUF012
+    guided: dict[str, Any] = {}  # and for a guide that can hand over to the task  # noqa: RUF012
 
 
 _EPSILON = """epsilon_start epsilon_end epsilon_decay epsilon_steps epsilon_per_episode
     epsilon_hold epsilon_scale"""
-_DQN = (DeepSettings, TargetSettings, _EPSILON, "double_targets conservative_weight")
+_DQN = (
+    DeepSettings,
+    TargetSettings,
+    _EPSILON,
+    "double_targets conservative_weight return_decay counterfactual_weight",
+)
 _PLAIN = (*_DQN, "advantage_weight optimism")
 _WASSERSTEIN = (*_DQN, "confidence q_min q_max posterior_update")
 _TABULAR = (_EPSILON, "learning_rate rate_exponent")
@@ -53,15 +60,29 @@ _AT_ONCE = {"prefill_steps": 1, "updates_per_step": 1.0}
 _REFITS = {"updates_per_step": 0.002, "prefill_steps": 1, "batch_size": 5000, "n_steps": 1}
 _LANE = {"observation": "lane", "epsilon_steps": 1000, "epsilon_end": 0.2}
 
-# One step's steering barely changes the return, so the gaps between actions need widening.
-_FROM_REWARD = {
-    "advantage_weight": 0.5, "optimism": 0.65, "target_update_interval": 50,
-    "hidden_units": (96, 64), "stack_depth": 2, "command_history": 3,
-    "epsilon_start": 0.45, "epsilon_end": 0.05, "epsilon_steps": 600, "epsilon_hold": 4,
+# For a camera and the task's own reward. docs/training.md says what each is for.
+_LAMBDA = {
+    "n_steps": 10, "return_decay": 0.65, "counterfactual_weight": 1.0, "surprise_exponent": 0.5,
+    "target_update_interval": 100, "learning_rate": 1.2e-3, "weight_decay": 0.5,
+    "weight_averaging": 0.995, "hidden_units": (96, 64), "stack_depth": 1, "command_history": 3,
+    "epsilon_hold": 4,
+}  # fmt: skip
+_WIDE_GAPS = {"advantage_weight": 0.5, "optimism": 0.65, "target_rate": 0.02, "epsilon_end": 0.05}
+_UNGUIDED = _LAMBDA | {"updates_per_step": 0.33, "epsilon_start": 0.45, "epsilon_steps": 600}
+_FADING = FROM_REWARD | _LAMBDA | _WIDE_GAPS | {
+    "guide_steps": 4000, "gamma": 0.95, "weight_decay": 0.3,
+    "prefill_steps": 100, "epsilon_start": 0.9, "epsilon_steps": 300,
 }  # fmt: skip
 
-_plain = partial(Recipe, "deep.dqn:DQN", _PLAIN, unguided=_FROM_REWARD)
-_ensemble = partial(Recipe, defaults=_OWN_EXPLORATION, explorations=_UNCERTAIN)
+_plain = partial(Recipe, "deep.dqn:DQN", _PLAIN, unguided=_UNGUIDED | _WIDE_GAPS, guided=_FADING)
+_several = partial(
+    Recipe, owns=(*_DQN, "snapshots"), defaults={"snapshots": 4},
+    unguided=_UNGUIDED | {"target_update_interval": 25, "epsilon_end": 0.05},
+)  # fmt: skip
+_ensemble = partial(
+    Recipe, defaults=_OWN_EXPLORATION, explorations=_UNCERTAIN,
+    unguided=_UNGUIDED | {"target_rate": 0.02, "epsilon_end": 0.03},
+)  # fmt: skip
 _tabular = partial(
     Recipe, owns=_TABULAR, fixed=_TABLE, defaults=_AT_ONCE | {"learning_rate": 0.02},
     driving=_LANE | {"cells": (2, 2, 11), "gamma": 0.2}, needs="numpy",
@@ -71,12 +92,9 @@ _forest = partial(Recipe, owns=_BATCH, fixed=_TREES, driving=_LANE, needs="sklea
 ALGORITHMS = {
     "dqn": _plain(_ANY),
     "double_dqn": _plain(_ANY | {"double_targets": True}),
-    "averaged_dqn": Recipe(
-        "deep.averaged_dqn:AveragedDQN", (*_DQN, "snapshots"), _SEVERAL, {"snapshots": 4}
-    ),
-    "weighted_dqn": Recipe(
-        "deep.weighted_dqn:WeightedDQN", (*_DQN, "snapshots"), _SEVERAL | {"double_targets": False},
-        {"snapshots": 4},
+    "averaged_dqn": _several("deep.averaged_dqn:AveragedDQN", fixed=_SEVERAL),
+    "weighted_dqn": _several(
+        "deep.weighted_dqn:WeightedDQN", fixed=_SEVERAL | {"double_targets": False}
     ),
     "bootstrapped_dqn": _ensemble(
         "deep.bootstrapped_dqn:BootstrappedDQN", (*_DQN, "heads mask_share confidence"),
@@ -152,8 +170,7 @@ class Algorithm(Part):
         settings, recipe = self.settings, self.recipe
         defaults = {"exploration": recipe.explorations[0], **recipe.defaults}
         defaults |= recipe.driving if self._is_car else {}
-        if self._is_car and not (settings.guide_weight or settings.bag):
-            defaults |= recipe.unguided
+        defaults |= self._from_reward()
         if self._is_car and recipe.fixed["continuous"] and defaults.get("speed_input"):
             defaults["sprint_speed"] = round(DDPG_SPRINT * settings.target_speed, 2)
         if settings.policy:
@@ -161,6 +178,16 @@ class Algorithm(Part):
         if settings.optimiser == "adadelta":  # it finds its own step size, which this only scales
             defaults["learning_rate"] = 1.0
         return (OFFLINE_DEFAULTS if settings.offline else {}) | defaults | recipe.fixed
+
+    def _from_reward(self) -> dict[str, Any]:
+        settings = self.settings
+        if settings.bag or (settings.vector_size and not self._is_car):
+            return {}
+        if not settings.guide_weight:
+            return self.recipe.unguided
+        # Only the guide pays for speed; and without its labels, it teaches only as the reward.
+        is_needed = settings.sprint_speed or not settings.alternatives_weight
+        return {} if is_needed else self.recipe.guided
 
     def check(self) -> None:
         settings, recipe, name = self.settings, self.recipe, self._name
@@ -187,6 +214,12 @@ class Algorithm(Part):
         if name == "lspi" and model.weight_count > MAX_LSPI_WEIGHTS:
             raise UserError(f"lspi solves for up to {MAX_LSPI_WEIGHTS} weights; lower cells")
         refuse_if(settings.snapshots > 1 and settings.target_rate, "snapshots take no target_rate")
+        if (
+            settings.guide_weight
+            and settings.guide_steps
+            and "advantage_weight" not in names(*recipe.owns)
+        ):
+            raise UserError(f"{name} has no guide that fades; leave out guide_steps")
         refuse_if(settings.q_min >= settings.q_max, "q_min must be below q_max")
         if recipe.on_policy and (settings.teacher or settings.bag):
             raise UserError(

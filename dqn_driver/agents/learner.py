@@ -33,6 +33,10 @@ class Learner(ABC):
     def weights(self) -> Arrays:
         """The weights to drive with."""
 
+    def exploring_weights(self) -> Arrays:
+        """The weights to gather steps with."""
+        return self.weights()
+
     @abstractmethod
     def get_state(self) -> Arrays:
         """All that a resumed run needs to go on exactly as this one would."""

@@ -18,6 +18,9 @@ PRIORITY_OF_NEW_STEPS = 3.0
 LEAST_PRIORITY = 0.05
 CANDIDATES_PER_DRAW = 8
 RANGE_SAMPLE = 4096
+WINNING_SHARE = 1.5
+# Taken off every step for ever, which changes no choice and keeps a good driver's values near 0.
+TYPICAL = 0.8
 T = TypeVar("T")
 
 
@@ -59,6 +62,8 @@ class Replay:
         self.capacity = settings.replay_capacity
         self.added, self._settings = 0, settings
         self._reward_range: tuple[float, float] | None = None
+        # How hard each action turns the car, from -1 to 1, until that has been measured.
+        self.locks = ActionTable(settings).locks
         dtype = record_dtype(settings)
         self._columns = {
             name: np.zeros((self.capacity, *dtype[name].shape), dtype[name].base)
@@ -76,7 +81,7 @@ class Replay:
 
     @property
     def can_sample(self) -> bool:
-        return bool(self._usable(np.array([self._newest_start]))[0])
+        return bool(self.usable(np.array([self._newest_start]))[0])
 
     def add(self, steps: np.ndarray, rewards: Rewards, source: str = "") -> None:
         """Stores steps, with the learner's rewards for arriving at each and for acting there."""
@@ -103,12 +108,22 @@ class Replay:
         self.added += len(steps)
         self._reward_range = None
 
+    def steps(self) -> np.ndarray:
+        """A copy of all, by slot."""
+        steps = np.zeros(len(self), step_dtype(self._settings))
+        for name in steps.dtype.names or ():
+            steps[name] = self[name][: len(self)]
+        return steps
+
+    def relabel(self, rewards: Rewards) -> None:
+        self["action_reward"][: len(self)], self["labels"][: len(self)] = rewards[1:]
+
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Slots of `count` steps that start a transition, uniformly. Needs `can_sample`."""
         found = np.empty(0, np.int64)
         while len(found) < count:
             serials = rng.integers(self.added - len(self), self.added, count + 8)
-            found = np.concatenate([found, serials[self._usable(serials)]])
+            found = np.concatenate([found, serials[self.usable(serials)]])
         return found[:count] % self.capacity
 
     def draw_by_priority(self, count: int, exponent: float, rng: np.random.Generator) -> np.ndarray:
@@ -124,10 +139,35 @@ class Replay:
         """Slots that start the transitions which ended at `serial` or later, in that order."""
         ends = np.arange(max(serial, self.added - len(self)), self.added)
         starts = self["predecessor"][ends % self.capacity]
-        return starts[self._usable(starts)] % self.capacity
+        return starts[self.usable(starts)] % self.capacity
 
     def following(self, slots: np.ndarray) -> np.ndarray:
         return self["successor"][slots] % self.capacity
+
+    def runs(self, length: int, count: int, rng: np.random.Generator) -> np.ndarray:
+        """The serial numbers in `count` runs of `length`, ascending. One run is the newest."""
+        older = rng.permutation((len(self) - 1) // length)[: count - 1] + 1
+        serials = self.added - 1 - (np.append(older, 0)[:, None] * length + np.arange(length))
+        serials = serials[serials >= self.added - len(self)]
+        return np.union1d(serials, self._newest_transition())
+
+    def _newest_transition(self) -> list[int]:
+        return [self._newest_start, self["successor"][self._newest_start % self.capacity]]
+
+    def chains(self, length: int, most: int) -> np.ndarray:
+        """Rows of the slots of `length` consecutive steps, from all through the memory."""
+        oldest = self.added - len(self)
+        chains = [np.arange(oldest, self.added, len(self) // most + 1)]
+        for _ in range(length - 1):
+            chains.append(self["successor"][chains[-1] % self.capacity])
+        serials = np.column_stack(chains)
+        return serials[(serials != NO_STEP).all(axis=1)] % self.capacity
+
+    def pace(self, slots: np.ndarray) -> np.ndarray:
+        """Speed, as a share of the cruising speed. Gymnasium tells none."""
+        if self._settings.action_size:
+            return np.ones(slots.shape, np.float32)
+        return self["speed"][slots] / self._settings.target_speed
 
     def arrival_rewards(self, slots: np.ndarray) -> np.ndarray:
         settings, rewards = self._settings, self["arrival_reward"][slots]
@@ -135,8 +175,14 @@ class Replay:
             return rewards
         low, high = self._reward_range = self._reward_range or self._usual_rewards()
         shares = ((rewards - low) / (high - low)).clip(-1, 2)
-        crashed = self["ending"][slots] > Ending.TIME_LIMIT
-        return np.where(crashed, np.float32(-settings.crash_penalty), settings.task_weight * shares)
+        is_last = self["ending"][slots] > Ending.TIME_LIMIT
+        # An environment's own ending is a goal, which pays for ever, if it earns far above a step.
+        has_won = (
+            (self["ending"][slots] == Ending.TERMINATED) & (shares > WINNING_SHARE) & (rewards > 0)
+        )
+        for_ever = settings.task_weight / max(1 - settings.gamma, 1e-3)
+        last = np.where(has_won, shares * for_ever, -settings.crash_penalty) - TYPICAL * for_ever
+        return np.where(is_last, last, settings.task_weight * (shares - TYPICAL)).astype(np.float32)
 
     def _usual_rewards(self) -> tuple[float, float]:
         sample = slice(0, len(self), len(self) // RANGE_SAMPLE + 1)
@@ -160,7 +206,7 @@ class Replay:
             discounts[goes_on] *= gamma
         discounts[self["ending"][last] > Ending.TIME_LIMIT] = 0
         return Batch(
-            frames=self._frames(slots),
+            frames=self.frames(slots),
             states=self["state"][slots],
             actions=self["action"][slots].astype(np.int64),
             commands=self["command"][slots],
@@ -168,7 +214,7 @@ class Replay:
             taught=(self["stage"][slots] == Stage.SUPERVISED) & ~self["explored"][slots],
             returns=returns,
             discounts=discounts,
-            next_frames=self._frames(last),
+            next_frames=self.frames(last),
             next_states=self["state"][last],
             slots=slots,
         )
@@ -184,10 +230,10 @@ class Replay:
         for name, column in self._columns.items():
             column[: len(self)] = state[name]
 
-    def _frames(self, slots: np.ndarray) -> np.ndarray:
+    def frames(self, slots: np.ndarray) -> np.ndarray:
         return self["frame"][self["stack"][slots] % self.capacity]
 
-    def _usable(self, serials: np.ndarray) -> np.ndarray:
+    def usable(self, serials: np.ndarray) -> np.ndarray:
         slots, oldest = serials % self.capacity, self.added - len(self)
         whole = (serials >= oldest) & (self["stack"][slots, 0] >= oldest)
         return whole & (self["successor"][slots] != NO_STEP)

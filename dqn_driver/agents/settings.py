@@ -36,8 +36,10 @@ class DeepSettings(Settings):
     weight_averaging: float = setting(
         0.99, "Decay per update of the averaged weights that drive; 0 turns it off.", 0, 0.9999
     )
-    mirror: bool = setting(
-        True, "Mirror half of each batch; off unless the task is known to be symmetric."
+    mirror: str = setting(
+        "true",
+        "Mirror half of each batch. `auto` does if the steps so far show the task to be symmetric.",
+        choices=("true", "false", "auto"),
     )
     colour_jitter: float = setting(0.2, "Spread of random changes of hue in a batch.", 0, 1)
     freeze_convolutions: bool = setting(False, "Keep the convolutions of `policy` as they are.")
@@ -73,6 +75,16 @@ class FamilySettings(Settings):
     )
     optimism: float = setting(
         0.5, "Weight of errors whose target is the higher; 0.5 is none.", 0.5, 0.99
+    )
+    return_decay: float = setting(
+        0.0, "If not 0, targets are lambda-returns of up to `n_steps`, with this lambda.", 0, 1
+    )
+    counterfactual_weight: float = setting(
+        0.0,
+        "Weight of valuing the steering not taken, by shifting a later frame.",
+        0,
+        100,
+        needs="return_decay",
     )
     conservative_weight: float = setting(
         0.0, "Holds down the value of actions that the data lacks; 0.05 from bags alone.", 0, 100

@@ -1,6 +1,6 @@
 """What a driver commands, and the table of actions that a network chooses from."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -67,6 +67,14 @@ def hold_speed(steering: float, target: float, speed: float) -> Controls:
     return Controls(steering, clamp(pedal, 0.0, 1.0), clamp(-pedal - 0.1, 0.0, 1.0))
 
 
+def capped(controls: Controls, cap: float, speed: float) -> Controls:
+    gentlest = hold_speed(controls.steering, cap, speed)
+    return gentlest._replace(
+        throttle=min(controls.throttle, gentlest.throttle),
+        brake=max(controls.brake, gentlest.brake),
+    )
+
+
 # A row of the table; or, if actions are continuous, a command with each number from -1 to 1.
 Action = int | np.ndarray
 
@@ -99,6 +107,8 @@ class ActionTable:
         self.speeds = [0.0 if size else row[1] for row in self.rows]
         self._table = np.array(self.rows)
         self._low, self._span = self._table.min(axis=0), np.ptp(self._table, axis=0)
+        # The first column, from -1 to 1.
+        self.locks = 2 * (self._table[:, 0] - self._low[0]) / (self._span[0] or 1) - 1
         self._varying = np.flatnonzero(self._span)
         self.command_size = len(self._varying) * settings.continuous
         if len(settings.action_mask) not in (1, len(self)) or not any(settings.action_mask):
@@ -150,9 +160,14 @@ class ActionTable:
         # The nearest is always allowed, so that there is something to do.
         return gaps <= np.maximum(step + 1e-6, gaps.min(axis=-1, keepdims=True))
 
+    def mirrored_steering(self, steering: Any) -> Any:
+        """Gymnasium's choices are numbered, so their middle need not be 0."""
+        middle = self._low[0] + self._span[0] / 2 if self._settings.action_size else 0.0
+        return 2 * middle - steering
+
     def mirrored(self) -> list[int] | None:
         """Each action's mirror image, or None if the allowed actions are not symmetric."""
-        images = [(-row[0], *row[1:]) for row in self.rows]
+        images = [(self.mirrored_steering(row[0]), *row[1:]) for row in self.rows]
         if not (set(images) <= set(self.rows) and self._span[0]):
             return None
         order = [self.rows.index(row) for row in images]

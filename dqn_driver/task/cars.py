@@ -1,5 +1,9 @@
 """One description of the car, for the simulators, the guide, bags and commands."""
 
+from typing import Any
+
+import numpy as np
+
 from dqn_driver.core.settings import Settings, setting
 
 SEDAN_WIDTH = 1.8
@@ -31,6 +35,10 @@ class CarSettings(Settings):
     sim_camera_left: float = setting(0.0, "The camera's offset to the left, in metres.", -2, 2)
     sim_camera_pitch: float = setting(0.0, "The camera's tilt downwards, in degrees.", -20, 45)
     sim_camera_yaw: float = setting(0.0, "The camera's turn to the left, in degrees.", -45, 45)
+
+    def curvature(self, steering: Any) -> Any:
+        """In 1/m and positive to the left, as this description gives it."""
+        return np.tan(-steering * self.steering_limit) / self.wheelbase
 
     @property
     def scale(self) -> float:

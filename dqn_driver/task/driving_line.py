@@ -5,6 +5,7 @@ chance to make the turn. Learners are guided by this line instead. No reported f
 """
 
 import math
+from typing import Any
 
 import numpy as np
 import shapely
@@ -43,3 +44,22 @@ def _turns(roads: RoadMap, path: np.ndarray, radius: float) -> tuple[int, list[n
         curves.append(weights @ [before[i], path[-1], after[j]] / weights.sum(axis=1))
         dropped.append(i)
     return min(dropped), curves
+
+
+def tight_corners(roads: RoadMap, radius: float, allowed: float) -> list[complex]:
+    """Where a car that turns no tighter than `radius` must stray over `allowed` from the centre."""
+
+    def is_beyond(turn: Any, length: Any) -> Any:
+        return (radius - length / (turn + 1e-9)) * (1 - np.cos(turn / 2)) > allowed
+
+    corners = []
+    for path in roads.paths:
+        for way in (path, path[::-1]):
+            turns = [turn for turn, _ in roads.onward(way)]
+            corners += [complex(way[-1])] if turns and is_beyond(min(turns), 0) else []
+        steps = np.diff(path)
+        along, headings = np.abs(steps).cumsum(), np.unwrap(np.angle(steps))
+        turned = np.abs(np.interp(along + radius, along, headings) - headings)
+        bends = is_beyond(turned, radius)
+        corners += path[1:][bends & ~np.append(False, bends[:-1])].tolist()
+    return list(dict.fromkeys(corners))

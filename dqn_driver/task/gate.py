@@ -4,7 +4,7 @@ import math
 from enum import Enum
 
 from dqn_driver.core.settings import Settings, names, setting
-from dqn_driver.task.actions import STOP, Command, Controls, clamp, hold_speed
+from dqn_driver.task.actions import STOP, Command, Controls, capped, clamp
 from dqn_driver.task.clocks import Clock
 from dqn_driver.task.decision import Decision
 
@@ -150,11 +150,11 @@ class Gate:
         if 0 < settings.uncertainty_limit < decision.uncertainty:
             share = max(SLOWEST_WHEN_UNSURE, settings.uncertainty_limit / decision.uncertainty)
             self.speed_cap = share * clamp(decision.target_speed, 0, settings.max_speed)
-        if self.watches_odometry or (settings.uncertainty_limit and math.isfinite(self._speed)):
-            capped = hold_speed(0.0, self.speed_cap, self._speed)
-            throttle, brake = min(throttle, capped.throttle), max(brake, capped.brake)
-        speed = clamp(decision.target_speed, 0, self.speed_cap)
-        return Command(Controls(self._steering, throttle, brake), speed), ""
+        controls = Controls(self._steering, throttle, brake)
+        is_slowed = self.speed_cap < decision.target_speed and math.isfinite(self._speed)
+        if self.watches_odometry or is_slowed:
+            controls = capped(controls, self.speed_cap, self._speed)
+        return Command(controls, clamp(decision.target_speed, 0, self.speed_cap)), ""
 
     @property
     def _changed(self) -> float:

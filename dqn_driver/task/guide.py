@@ -6,26 +6,45 @@ a second, and measures how far its end is from a line that a car can follow. It 
 pose, so it can also say what each action that was not taken would have earned.
 """
 
+import math
+from typing import Any
+
 import numpy as np
 import shapely
 
 from dqn_driver.task.actions import ActionTable, action_of
 from dqn_driver.task.driving_line import driving_line
+from dqn_driver.task.response import Response
 from dqn_driver.task.roads import RoadMap, xy
-from dqn_driver.task.settings import DrivingSettings
 
 # Costs are in units of `off_road_distance`. Beyond the worst, all misses are equally bad.
 MISS_COST, WORST_MISS = 1.4, 1.6
 CHANGE_COST, STEERING_COST = 0.15, 0.055
 BRAKING = 7.0
+# For a measured car: the radians that its tightest arc turns, and the line's radius over its own.
+MEASURED_TURN, LINE_RADIUS = 0.75, 0.7
+# With a longer delay than expected, this share of each recent command is still to come.
+PENDING = 0.6
 # A corner begins this long before its centre lines meet.
 CORNER_SECONDS = 1.2
 
 
 class Guide:
-    def __init__(self, settings: DrivingSettings, roads: RoadMap) -> None:
-        self._settings, self._actions = settings, ActionTable(settings)
-        self._line = driving_line(roads, settings.guide_radius)
+    def __init__(self, settings: Any, roads: RoadMap, response: Response | None = None) -> None:
+        """A measured `response` overrules the settings only where it clearly differs from them."""
+        self._actions, self._response = ActionTable(settings), Response(1.0, math.inf, 0.0)
+        self._pending = 0
+        if response and not response.is_as_described:
+            self._response = response
+            settings = settings.but(
+                guide_seconds=MEASURED_TURN / response.tightest / settings.target_speed,
+                guide_radius=max(settings.guide_radius, LINE_RADIUS / response.tightest),
+            )
+        if response and abs(response.delay - settings.guide_delay / settings.period) > 0.6:
+            is_late = response.delay * settings.period > settings.guide_delay
+            self._pending = min(settings.command_history, round(response.delay) - 1) * is_late
+            settings = settings.but(guide_delay=response.delay * settings.period)
+        self._settings, self._line = settings, driving_line(roads, settings.guide_radius)
 
     def __call__(self, steps: np.ndarray) -> np.ndarray:
         """What each step's own command earns, and then what each action of the table would."""
@@ -42,16 +61,20 @@ class Guide:
         settings = self._settings
         speed = np.maximum(steps["speed"] * bool(settings.sprint_speed), settings.target_speed)
         arc = settings.guide_seconds * speed
-        curvature = np.tan(-steering * settings.steering_limit) / settings.wheelbase
-        turn = curvature * arc * (settings.target_speed / speed) ** 2
+        turn = self._curvature(steering) * arc * (settings.target_speed / speed) ** 2
         chord = arc * np.sinc(turn / (2 * np.pi)) * np.exp(0.5j * turn)
-        straight = settings.guide_delay * speed
-        miss = _miss(self._line, steps, straight + chord) / settings.off_road_distance
+        pending = self._curvature(steps["state"][..., : self._pending]).sum(axis=-1)
+        swing = np.exp(0.5j * PENDING * pending * speed * settings.period)
+        ahead = settings.guide_delay * speed * swing + chord * swing**2
+        miss = _miss(self._line, steps, ahead) / settings.off_road_distance
         effort = STEERING_COST * np.abs(steering)
         if settings.command_history:
             effort += CHANGE_COST * np.abs(steering - steps["state"][..., 0])
         cost = np.minimum(miss, WORST_MISS) + settings.smoothness * effort
         return settings.guide_weight * (1 - MISS_COST * cost)
+
+    def _curvature(self, steering: np.ndarray) -> np.ndarray:
+        return self._response.curvature(self._settings.curvature(steering))
 
     def _for_progress(self, steps: np.ndarray, speeds: np.ndarray) -> np.ndarray:
         """Speed pays while there is room to slow down for a corner, and costs double when not."""

@@ -1,5 +1,6 @@
 """The built-in maps, each generated from a seed."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -115,4 +116,7 @@ def easier_rules(settings: DrivingSettings) -> list[str]:
     usual = values_in(TaskSettings, TaskSettings) | task_defaults(settings)
     harder = {"episode_seconds": 1, "reward_decay": 1, "stall_speed": 1}
     harder |= {"reward_distance": -1, "off_road_distance": -1, "stall_grace": -1}
-    return [n for n, sign in harder.items() if sign * (getattr(settings, n) - usual[n]) < -1e-6]
+    eased = [n for n, sign in harder.items() if sign * (getattr(settings, n) - usual[n]) < -1e-6]
+    return eased + ["max_speed"] * (
+        getattr(settings, "max_speed", math.inf) < settings.target_speed
+    )

@@ -8,15 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dqn_driver.core.parts import Part
+from dqn_driver.core.settings import as_text
 from dqn_driver.task.actions import Action
 from dqn_driver.task.evaluation import SKILL, ReturnScore, Score, Threshold
 from dqn_driver.task.referee import Ending, Outcome
+from dqn_driver.task.response import Response
 from dqn_driver.task.settings import DrivingSettings, GuideSettings, RewardSettings
 
-# With no guide, a command is answered several steps later, so the learner must look further.
-UNGUIDED = {
-    "task_weight": 1.0, "normalise_rewards": True, "crash_penalty": 5.0,
-    "gamma": 0.92, "n_steps": 5, "epsilon_steps": 1000, "prefill_steps": 150,
+# The task's reward answers a command several steps later, so the learner must look further.
+FROM_REWARD = {
+    "task_weight": 1.0, "normalise_rewards": True, "crash_penalty": 2.0,
+    "gamma": 0.94, "n_steps": 5, "epsilon_steps": 1000, "prefill_steps": 150,
 }  # fmt: skip
 # At full lock the guide's arc turns this far at most, in radians.
 GUIDE_TURN = 0.97
@@ -37,6 +39,7 @@ class Reward(Part):
     owns: tuple[type | str, ...] = (RewardSettings, "skill_return")
     score: type[Score] = ReturnScore
     skill: Threshold | None = None
+    response: Response | None = None  # the car's, once it has been measured
 
     def earned(self, outcome: Outcome, action: Action, car: str = "") -> float:
         """For arriving at `outcome`, where `action` is taken. Each car's come in order."""
@@ -46,12 +49,17 @@ class Reward(Part):
         """What each step's own action is worth at once, and then each action of the table."""
         return np.zeros((len(steps), 2))
 
+    def adapt(self, response: Response | None) -> None:
+        self.response = response
+
     def shaped(self, steps: np.ndarray) -> Rewards:
         settings, crashed = self.settings, steps["ending"] > Ending.TIME_LIMIT
         arrival = settings.task_weight * steps["reward"] - settings.crash_penalty * crashed
         limit = settings.reward_clip or math.inf
         labels = self.labels(steps).clip(-limit, limit)
-        return Rewards(arrival.clip(-limit, limit), labels[:, 0], labels[:, 1:] - labels[:, :1])
+        # A guide that fades only gives labels, so that the values are those of the task.
+        own = labels[:, 0] * (not settings.guide_steps)
+        return Rewards(arrival.clip(-limit, limit), own, labels[:, 1:] - labels[:, :1])
 
 
 class CentreLine(Reward):
@@ -63,11 +71,13 @@ class CentreLine(Reward):
 
     def defaults(self) -> dict[str, Any]:
         settings = self.settings
-        yaw_rate = settings.target_speed * math.tan(settings.steering_limit) / settings.wheelbase
+        yaw_rate = settings.target_speed * float(settings.curvature(-1.0))
         seconds = round(min(GuideSettings.guide_seconds, GUIDE_TURN / yaw_rate), 2)
         radius = GuideSettings.guide_radius * settings.scale
         guided = {"guide_seconds": max(0.01, seconds), "guide_radius": radius}
-        return (guided if settings.guide_weight else UNGUIDED) | {"mirror": self._is_symmetric()}
+        return (guided if settings.guide_weight else FROM_REWARD) | {
+            "mirror": as_text(self._is_symmetric())
+        }
 
     def _is_symmetric(self) -> bool:
         """The centre line is. A driver who is copied may not be, nor a view that is off centre."""
@@ -83,9 +93,13 @@ class CentreLine(Reward):
     def labels(self, steps: np.ndarray) -> np.ndarray:
         return self._guide(steps) if self.settings.guide_weight else super().labels(steps)
 
+    def adapt(self, response: Response | None) -> None:
+        super().adapt(response)
+        vars(self).pop("_guide", None)
+
     @cached_property
     def _guide(self) -> Callable[[np.ndarray], np.ndarray]:
         from dqn_driver.task.guide import Guide  # a car need not load Shapely
         from dqn_driver.task.maps import load_map
 
-        return Guide(self.settings, load_map(self.settings))
+        return Guide(self.settings, load_map(self.settings), self.response)

@@ -66,6 +66,7 @@ class GuideSettings(Settings):
     """The guide (a planner's reward)"""
 
     guide_weight: float = setting(1.0, "Weight of aiming at the driving line.", 0, 1000)
+    guide_steps: int = _guide(0, "If not 0, the step by which its labels have faded.", 0, 10**9)
     guide_seconds: float = _guide(0.79, "How far ahead that aim is taken.", 0.01, 10)
     guide_delay: float = _guide(0.2, "Seconds that the car goes straight before it turns.", 0, 5)
     guide_radius: float = _guide(6.0, "Radius of the driving line's corners, in metres.", 0, 1000)

@@ -49,7 +49,7 @@ class UsersReward(CentreLine):
 
     def defaults(self) -> dict[str, Any]:
         """Nothing is known of its scale or symmetry, and it may count waypoints from the first."""
-        own = {"guide_weight": 0.0, "task_weight": 1.0, "mirror": False, "skill_reward": -1e9}
+        own = {"guide_weight": 0.0, "task_weight": 1.0, "mirror": "auto", "skill_reward": -1e9}
         facing = "forwards" if self._roads.is_route else "either"
         return super().defaults() | own | {"start_facing": facing}
 

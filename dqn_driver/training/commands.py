@@ -112,8 +112,8 @@ USAGES = {
     ),
     "evaluate": Usage(
         "`evaluate`",
-        (_TRAINING | _GRAPH | names(AirSimSettings, "run_dir max_steps")) - {"reward"},
-        f"{_CAR} reward seed episode_seconds sim_light sim_delay sim_variety config",
+        (_TRAINING | _GRAPH | names(AirSimSettings, "run_dir max_steps")) - {"reward", "max_speed"},
+        f"{_CAR} reward seed max_speed episode_seconds sim_light sim_delay sim_variety config",
         ("runs/first/policy.safetensors --json", "town.safetensors sim_light:=dusk"),
     ),
     "python": Usage(

@@ -17,7 +17,9 @@ ROLES = "camera lane policy safety sim referee gym teacher episode trainer recor
 ROS_OWN_PARAMETERS = ("start_type_description_service", "qos_overrides")
 # Another node's parameter is seldom this like one of ours; a typing slip is.
 MISSPELT = 0.85
-SINCE_V1 = "normalise_rewards advantage_weight optimism epsilon_hold"
+# A stored run that lacks any of these learnt without it.
+NEWER = """normalise_rewards advantage_weight optimism epsilon_hold
+    return_decay counterfactual_weight guide_steps"""
 
 
 class Filed(NamedTuple):
@@ -37,6 +39,8 @@ def read_config(path: Path, given: Mapping[str, Any] = {}, under: str = "") -> F
     named = {entry.name: str(entry.value) for entry in ours} | dict(given)
     is_stored, values, precedences = was_stored(named), dict[str, Any](), dict[str, int]()
     ours = list(_from_v1(ours)) if is_stored and "config_version" not in named else ours
+    for name in names(NEWER) - {e.name for e in ours} if is_stored and "gamma" in named else ():
+        ours.append(ours[0]._replace(name=name, value=getattr(Config, name)))
     # The safety node's own say comes first, so that no other node's section can loosen it.
     is_for_gate = {e.section: any(e.reaches(f"{s}/dqn_safety") for s in spaces) for e in ours}
     for entry in sorted(
@@ -97,10 +101,8 @@ def _is_for_others(entry: Entry, named: Mapping[str, Any]) -> bool:
 
 
 def _from_v1(entries: list[Entry]) -> Iterator[Entry]:
-    """Its model and observation had other names, and it learnt without what has come since."""
+    """Its model and observation had other names."""
     values = {entry.name: entry.value for entry in entries}
-    for name in names(SINCE_V1) - values.keys() if "approximator" in values else ():
-        yield entries[0]._replace(name=name, value=getattr(Config, name))
     for entry in entries:
         if entry.name == "approximator":
             yield entry._replace(name="model", value=str(entry.value).replace("network", "cnn"))

@@ -20,7 +20,7 @@ from dqn_driver.task.gate import SafetySettings, is_stricter
 from dqn_driver.task.settings import MapSettings, TaskSettings
 from dqn_driver.training.checkpoint import checkpoint_header
 from dqn_driver.training.commands import USAGES
-from dqn_driver.training.config import FIELDS, INTERNAL, Config
+from dqn_driver.training.config import FIELDS, INTERNAL, Config, vehicle_of
 from dqn_driver.training.config_files import read_config
 from dqn_driver.training.run_directory import RunDirectory
 from dqn_driver.vehicles.choices import VEHICLES, vehicle_type
@@ -33,6 +33,7 @@ OF_THE_MAP = names(MapSettings) | OF_THE_ROADS
 OF_THE_CAR = names(CarSettings, "stall_speed guide_seconds guide_radius") | OF_THE_MAP - names(
     "map map_format map_units map_offset map_axes world"
 )
+THE_CROP = names("crop_top crop_rows crop_left crop_columns frame_width frame_height model")
 TASK = names(CarSettings, MapSettings, TaskSettings, SimulatorSettings, "vehicle world gym_env")
 FIXED_BY_CHECKPOINT = names(
     "vehicle car algorithm replay_capacity freeze_convolutions snapshots optimiser run_id",
@@ -147,7 +148,11 @@ class Request:
 
     def _still_holding(self, stored: dict[str, Any], of_the_map: set[str]) -> dict[str, Any]:
         values, outdated = self.values(), set[str]()
-        for name, followers in {"car": OF_THE_CAR, "map": of_the_map}.items():
+        for name, followers in {
+            "car": OF_THE_CAR,
+            "map": of_the_map,
+            "max_speed": {"stall_speed"},
+        }.items():
             if values.get(name, stored.get(name)) != stored.get(name):
                 outdated |= followers
         return {name: value for name, value in stored.items() if name not in outdated}
@@ -181,6 +186,13 @@ def task_of(config: Config) -> dict[str, Any]:
 def training_config(request: Request) -> Config:
     """Refuses a run that cannot work, before anything starts."""
     config = request.config()
+    if (
+        config.learns
+        and not request.values().keys() & THE_CROP
+        and (crop := vehicle_of(config).find_crop())
+    ):
+        request.suggest(crop)
+        config = request.config()
     needed = config.replay_capacity * record_dtype(config).itemsize
     if needed > (free := psutil.virtual_memory().available):
         raise UserError(

@@ -139,11 +139,9 @@ class Run:
             self.publish_weights()
 
     def publish_weights(self) -> None:
-        trainer = self.trainer
-        policy, metadata = (
-            self._validator.policy(),
-            trainer.next_metadata(self._validator.under_way),
-        )
+        trainer, testing = self.trainer, self._validator.under_way
+        policy = self._validator.policy() if testing else trainer.policy(exploring=True)
+        metadata = trainer.next_metadata(testing)
         self._publish(encode_weights(policy, metadata, self._config.run_id))
         self.actors.note_publication()
 

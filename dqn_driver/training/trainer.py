@@ -13,8 +13,10 @@ from dqn_driver.core.errors import UserError
 from dqn_driver.core.formats import Arrays
 from dqn_driver.policy.actor import WeightsMetadata
 from dqn_driver.policy.file import Policy
-from dqn_driver.task.actions import action_of
+from dqn_driver.task.actions import ActionTable, action_of
 from dqn_driver.task.decision import Stage
+from dqn_driver.task.response import Response
+from dqn_driver.training.calibration import MEASURED_AT, measure_car, tell_of
 from dqn_driver.training.config import Config, algorithm_of, vehicle_of
 from dqn_driver.training.request import task_of
 
@@ -50,7 +52,7 @@ class Trainer:
         self.has_diverged = False
         self.metrics: Metrics = {}
         self.reward, self._task = vehicle_of(config).reward(), task_of(config)
-        self._rng = np.random.default_rng(config.seed)
+        self._rng, self._is_car = np.random.default_rng(config.seed), vehicle_of(config).is_car
 
     @property
     def is_supervised(self) -> bool:
@@ -101,10 +103,9 @@ class Trainer:
         if abs(value := self.metrics.get("mean_q", 0)) > RUNAWAY * self.largest_reward * horizon:
             raise self._diverged(f"its values have run away to {value:.3g}")
 
-    def policy(self) -> Policy:
-        return Policy(
-            self.config, self._finite(self.learner.weights()), {"steps": self.steps}, self._task
-        )
+    def policy(self, exploring: bool = False) -> Policy:
+        weights = self.learner.exploring_weights() if exploring else self.learner.weights()
+        return Policy(self.config, self._finite(weights), {"steps": self.steps}, self._task)
 
     def next_metadata(self, testing: bool = False) -> WeightsMetadata:
         self.weights_version += 1
@@ -117,11 +118,16 @@ class Trainer:
         header = {name: getattr(self, name) for name in COUNTERS}
         parts = {"learner": self._finite(self.learner.get_state())}
         arrays = nest(parts | {"replay": self.replay.get_state()})
-        return header | {"rng": self._rng.bit_generator.state}, arrays
+        return header | {
+            "rng": self._rng.bit_generator.state,
+            "response": self.reward.response,
+        }, arrays
 
     def set_state(self, header: dict[str, Any], arrays: Arrays) -> None:
         vars(self).update({name: header[name] for name in COUNTERS})
         self._rng.bit_generator.state = header["rng"]
+        if response := header.get("response"):
+            self._adapt(Response(*response))
         self.learner.set_state(part_of(arrays, "learner"))
         self.replay.set_state(part_of(arrays, "replay"))
 
@@ -135,10 +141,26 @@ class Trainer:
 
     def _store(self, steps: np.ndarray, source: str) -> np.ndarray:
         rewards = self.reward.shaped(self.with_rewards(steps, source))
+        before = self.replay.added
         self.replay.add(steps, rewards, source)
+        if self._is_car and (due := [n for n in MEASURED_AT if before < n <= self.replay.added]):
+            self._calibrate(is_last=MEASURED_AT[-1] in due)
         earned = rewards.arrival + rewards.action * (steps["ending"] == 0)
         self.largest_reward = max(self.largest_reward, float(np.abs(earned).max()))
         return earned
+
+    def _calibrate(self, is_last: bool) -> None:
+        replay, response = self.replay, measure_car(self.config, self.replay)
+        if response and is_last:
+            tell_of(self.config, response)
+        if response:
+            self._adapt(response)
+            replay.relabel(self.reward.shaped(replay.steps()))
+
+    def _adapt(self, response: Response) -> None:
+        self.reward.adapt(response)
+        described = self.config.curvature(np.array(ActionTable(self.config).steering))
+        self.replay.locks = -response.curvature(described) / response.tightest
 
     def _finite(self, arrays: Arrays) -> Arrays:
         if not all(np.isfinite(array).all() for array in arrays.values()):

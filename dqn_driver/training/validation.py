@@ -62,7 +62,7 @@ class Validator:
         return False
 
     def policy(self) -> Policy:
-        """What the cars should drive with."""
+        """What is being validated."""
         return self._trainer.policy()
 
     def sift(self, steps: np.ndarray, source: str) -> tuple[np.ndarray, Result | None]:

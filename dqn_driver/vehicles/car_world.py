@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dqn_driver.task.actions import Action, Command
+from dqn_driver.task.actions import Action, Command, capped
 from dqn_driver.task.maps import load_map
 from dqn_driver.task.pose import Pose
 from dqn_driver.task.referee import Outcome, Referee
@@ -45,7 +45,10 @@ class CarWorld(World):
 
     def act(self, action: Action) -> Outcome:
         controls = self.actions.controls(action, self.state.speed)
-        return self.step(Command(controls, self.actions.speed(action)))
+        speed, cap = self.actions.speed(action), self.settings.max_speed
+        if cap < speed:
+            controls, speed = capped(controls, cap, self.state.speed), cap
+        return self.step(Command(controls, speed))
 
     def _judge(self, episode: int, step: int, state: CarState) -> Outcome:
         self.state, seconds = state, step * self.settings.period

@@ -108,6 +108,8 @@ class Vehicle(Part):
             from dqn_driver.task.maps import task_defaults  # a car need not load Shapely
 
             defaults |= task_defaults(settings)
+            if not self.is_real:  # a car that is told to crawl has not stalled
+                defaults["stall_speed"] = min(defaults["stall_speed"], settings.max_speed / 2)
         return defaults
 
     def idle(self) -> set[str]:
@@ -139,6 +141,10 @@ class Vehicle(Part):
         self, given: Mapping[str, Any], look: Callable[[], AbstractContextManager[RosGraph]]
     ) -> dict[str, Any]:
         """Before its nodes start: refuses if it is missing, and finds what `given` leaves open."""
+        return {}
+
+    def find_crop(self) -> dict[str, Any]:
+        """The crop's settings, for a user who gave none. A car's come with its description."""
         return {}
 
     def own_map(self) -> dict[str, Any]:

@@ -6,18 +6,19 @@ import torch
 from torch import Tensor
 
 from dqn_driver.agents.replay import Batch
+from dqn_driver.task.actions import ActionTable
 
 
-def mirror_half(batch: Batch[np.ndarray], mirrored_actions: np.ndarray, history: int) -> None:
+def mirror_half(batch: Batch[np.ndarray], actions: ActionTable, history: int) -> None:
     """Swaps left and right in the first half of the batch, in place."""
-    half = len(batch.actions) // 2
+    half, mirrored_actions = len(batch.actions) // 2, np.array(actions.mirrored())
     if half == 0:
         return
     for frames in (batch.frames, batch.next_frames):
         rows = frames[:half].reshape(-1, *frames.shape[3:])
         cv2.flip(rows, 1, rows)
     for states in (batch.states, batch.next_states):
-        states[:half, :history] *= -1
+        states[:half, :history] = actions.mirrored_steering(states[:half, :history])
     batch.commands[:half, :1] *= -1
     batch.labels[:half] = batch.labels[:half, mirrored_actions]
     batch.actions[:half] = mirrored_actions[batch.actions[:half]]

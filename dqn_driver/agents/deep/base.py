@@ -16,9 +16,15 @@ from dqn_driver.agents.onnx_export import graph_to_ship
 from dqn_driver.agents.optimiser import Optimiser
 from dqn_driver.agents.replay import Batch, Replay
 from dqn_driver.agents.settings import LearnerSettings
+from dqn_driver.agents.symmetry import Mirroring
 from dqn_driver.core.errors import UserError
 from dqn_driver.core.formats import Arrays
 from dqn_driver.task.actions import ActionTable
+
+# The averaged weights span at most one part in this many of the updates so far.
+AVERAGED_PART = 6
+# The guide has its full weight for this share of `guide_steps`, and keeps this much after them.
+GUIDE_HOLDS, GUIDE_LEFT = 0.25, 0.05
 
 
 def prepare_torch(settings: LearnerSettings) -> torch.device:
@@ -50,7 +56,7 @@ class DeepLearner(Learner):
         self, settings: LearnerSettings, network: Network, optimiser: Optimiser, replay: Replay
     ) -> None:
         self.settings, self.replay, self.actions = settings, replay, ActionTable(settings)
-        self.device, self._optimiser, self._updates = network.head.weight.device, optimiser, 0
+        self.device, self._optimiser, self.updates = network.head.weight.device, optimiser, 0
         wanted = settings.bfloat16 and settings.device == "cpu" and not settings.vector_size
         self.autocast = torch.autocast("cpu", torch.bfloat16, wanted and _has_bfloat16())
         self.online = Networks(network, self.make_critic(network).to(self.device))
@@ -62,8 +68,7 @@ class DeepLearner(Learner):
         self._copies = {"online": self.online, "averaged": self._averaged}
         self._copies |= {f"target{i}": target for i, target in enumerate(self._snapshots)}
         self._tensors = {each: list(tensors_of(each).values()) for each in self._copies.values()}
-        mirrored = self.actions.mirrored() if settings.mirror and not settings.vector_size else None
-        self._mirrored = None if mirrored is None else np.array(mirrored)
+        self.mirroring = Mirroring(settings, replay, self.actions)
         self._graph = graph_to_ship(self._averaged.policy)
 
     @classmethod
@@ -89,18 +94,27 @@ class DeepLearner(Learner):
     @property
     def targets(self) -> list[Networks]:
         """The snapshots that have been filled so far."""
-        return self._snapshots[: 1 + self._updates // self.settings.target_update_interval]
+        return self._snapshots[: 1 + self.updates // self.settings.target_update_interval]
+
+    @property
+    def guide_share(self) -> float:
+        """How much of its weight the guide still has."""
+        settings = self.settings
+        if not (settings.guide_weight and settings.guide_steps):
+            return float(settings.guide_weight > 0)
+        faded = self.replay.added / settings.guide_steps
+        return float(np.interp(faded, [GUIDE_HOLDS, 1], [1, GUIDE_LEFT]))
 
     def draw(self, rng: np.random.Generator) -> Batch[Tensor]:
         settings = self.settings
         slots = self.replay.draw_by_priority(settings.batch_size, settings.surprise_exponent, rng)
-        return self.augmented(slots, rng)
+        return self.augmented(slots, rng, settings.n_steps)
 
-    def augmented(self, slots: np.ndarray, rng: np.random.Generator) -> Batch[Tensor]:
+    def augmented(self, slots: np.ndarray, rng: np.random.Generator, n_steps: int) -> Batch[Tensor]:
         settings = self.settings
-        arrays = self.replay.batch(slots, settings.n_steps, settings.gamma)
-        if self._mirrored is not None:
-            mirror_half(arrays, self._mirrored, settings.command_history)
+        arrays = self.replay.batch(slots, n_steps, settings.gamma)
+        if self.mirroring.decide():
+            mirror_half(arrays, self.actions, settings.command_history)
         batch = self.on_device(arrays)
         if settings.colour_jitter and settings.frame_shape[2] == 3:
             batch.frames = jitter_colours(batch.frames, settings.colour_jitter, rng)
@@ -120,11 +134,11 @@ class DeepLearner(Learner):
 
     def label_loss(self, values: Tensor, labels: Tensor) -> Tensor | float:
         """Pulls the gaps between actions' values towards the gaps between their guide rewards."""
-        if not (self.settings.alternatives_weight and self.settings.guide_weight):
+        if not (weight := self.settings.alternatives_weight * self.guide_share):
             return 0.0
         gaps = values - labels
         spread = self.error(gaps, gaps.mean(dim=-1, keepdim=True)).mean()
-        return self.settings.alternatives_weight * spread
+        return weight * spread
 
     def set_priorities(self, batch: Batch[Tensor], predicted: Tensor, target: Tensor) -> None:
         expected = target if self.settings.surprise == "td_error" else batch.returns
@@ -136,9 +150,10 @@ class DeepLearner(Learner):
         """One step of the optimiser, which the averaged weights and the target then follow."""
         settings = self.settings
         self._optimiser.minimise(loss)
-        self._updates += 1
-        copies, since = divmod(self._updates, settings.target_update_interval)
-        self._follow(self._averaged, settings.weight_averaging)
+        self.updates += 1
+        copies, since = divmod(self.updates, settings.target_update_interval)
+        recent = self.updates / (self.updates + AVERAGED_PART)
+        self._follow(self._averaged, min(settings.weight_averaging, recent))
         if settings.target_rate or since == 0:
             target = self._snapshots[copies % len(self._snapshots)]
             self._follow(target, 1 - settings.target_rate if settings.target_rate else 0.0)
@@ -147,15 +162,19 @@ class DeepLearner(Learner):
         get_ema_multi_avg_fn(decay)(self._tensors[follower], self._tensors[self.online], None)
 
     def weights(self) -> Arrays:
-        return arrays_of(self._averaged.policy) | self._graph
+        return self.shipped(self._averaged)
+
+    def shipped(self, networks: Networks) -> Arrays:
+        return arrays_of(networks.policy) | self._graph
 
     def get_state(self) -> Arrays:
         parts = {name: arrays_of(model) for name, model in self._copies.items()}
         parts["optimiser"] = self._optimiser.get_state()
-        return nest(parts) | {"updates": np.array([self._updates])}
+        return nest(parts) | {"updates": np.array([self.updates, *self.mirroring.verdict])}
 
     def set_state(self, state: Arrays) -> None:
         for name, model in self._copies.items():
             load_arrays(model, part_of(state, name))
         self._optimiser.set_state(part_of(state, "optimiser"))
-        self._updates = int(state["updates"][0])
+        self.updates, *verdict = state["updates"].tolist()
+        self.mirroring.verdict = verdict or self.mirroring.verdict

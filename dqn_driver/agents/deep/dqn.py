@@ -3,18 +3,24 @@
 The other value-based learners change what the next state is worth, or the loss.
 """
 
+from functools import cached_property
+from typing import TypeVar
+
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from dqn_driver.agents.deep.base import DeepLearner
-from dqn_driver.agents.learner import Metrics
+from dqn_driver.agents.deep.base import DeepLearner, Networks
+from dqn_driver.agents.deep.target_cache import TargetCache
+from dqn_driver.agents.learner import Metrics, nest, part_of
 from dqn_driver.agents.replay import Batch
+from dqn_driver.core.formats import Arrays
 from dqn_driver.policy.beliefs import best_of
 
 # About the gap in Q between a good action and its neighbour.
 SOFTNESS = 0.2
+Rows = TypeVar("Rows", Tensor, np.ndarray)
 
 
 def conservative_penalty(q: Tensor, actions: Tensor) -> Tensor:
@@ -42,38 +48,96 @@ class DQN(DeepLearner):
         weights = torch.where(targets > taken, 2 * optimism, 2 - 2 * optimism)
         return (weights * self.error(taken, targets)).mean()
 
-    def values_in(self, rows: Tensor) -> Tensor:
+    def prior_loss(self, batch: Batch[Tensor]) -> Tensor | float:
+        """What holds a learner to its prior where it has no data."""
+        return 0.0
+
+    def values_in(self, rows: Rows) -> Rows:
         """Those of the head's rows that are values."""
         return rows
 
     def update(self, rng: np.random.Generator, published: int) -> Metrics:
-        settings, batch = self.settings, self.draw(rng)
-        targets = self._bootstrap(batch)
-        with self.autocast:
-            rows = self.online.policy(batch.frames, batch.states)
+        settings = self.settings
+        batch, targets, gaps = self._from_cache(rng) if settings.return_decay else self._fresh(rng)
+        rows = self._rows(self.online, batch.frames, batch.states)
         taken = rows.gather(2, batch.actions[:, None, None].expand(-1, rows.shape[1], 1))[..., 0]
         values = self.values_in(rows)
-        if settings.advantage_weight and settings.head == "values":
+        if settings.advantage_weight:
             shortfall = (rows.amax(dim=2) - taken).detach()
             targets = targets - settings.advantage_weight * shortfall
         td_loss = self.value_loss(taken, targets, batch.slots)
-        loss = td_loss * (not settings.imitate) + self.label_loss(values, batch.labels[:, None])
+        widening = 1 / (1 - settings.advantage_weight)  # of every gap, by advantage learning
+        loss = td_loss * (not settings.imitate)
+        loss = loss + self.label_loss(values, widening * batch.labels[:, None])
+        if gaps is not None:
+            loss = loss + self._counterfactual_loss(values.mean(1), batch.actions, widening * gaps)
         if settings.conservative_weight or settings.teacher:
             weights = settings.conservative_weight + settings.teacher_weight * batch.taught
             loss = loss + (weights * conservative_penalty(values.mean(1), batch.actions)).mean()
-        self.descend(loss)
+        self.descend(loss + self.prior_loss(batch))
         q = self.values_in(taken.detach()).mean(1)
-        self.set_priorities(batch, q, self.values_in(targets).mean(1))
+        if not settings.return_decay:
+            self.set_priorities(batch, q, self.values_in(targets).mean(1))
         return {"loss": loss.item(), "td_loss": td_loss.item(), "mean_q": q.mean().item()}
 
-    def _bootstrap(self, batch: Batch[Tensor]) -> Tensor:
-        seen = batch.next_frames, batch.next_states
-        with torch.no_grad(), self.autocast:
-            # A learner that keeps several snapshots has one row in each.
-            chooser = target = torch.cat([model.policy(*seen) for model in self.targets], dim=1)
-            if self.settings.double_targets:
-                chooser = self.online.policy(*seen)
-        allowed = self.actions.allowed(batch.next_states.cpu().numpy())
-        values = self.next_values(target.cpu().numpy(), chooser.cpu().numpy(), allowed)
+    @torch.no_grad()
+    def target_rows(self, frames: Rows, states: Rows) -> np.ndarray:
+        """A learner that keeps several snapshots has one row in each."""
+        rows = [self._rows(model, frames, states) for model in self.targets]
+        return torch.cat(rows, dim=1).cpu().numpy()
+
+    @torch.no_grad()
+    def appraise(self, frames: Rows, states: Rows) -> tuple[np.ndarray, np.ndarray]:
+        """The target's rows, and what these states are worth to a step that leads there."""
+        chooser = target = self.target_rows(frames, states)
+        if self.settings.double_targets:
+            chooser = self._rows(self.online, frames, states).cpu().numpy()
+        allowed = self.actions.allowed(torch.as_tensor(states).cpu().numpy())
+        return target, self.next_values(target, chooser, allowed)
+
+    def exploring_weights(self) -> Arrays:
+        """The soft target is a quicker average than the policy, so it makes fewer old mistakes."""
+        is_soft = self.settings.return_decay and self.settings.target_rate
+        return self.shipped(self.targets[0]) if is_soft else self.weights()
+
+    def get_state(self) -> Arrays:
+        cached = {"cache": self.cache.get_state()} if self.settings.return_decay else {}
+        return super().get_state() | nest(cached)
+
+    def set_state(self, state: Arrays) -> None:
+        super().set_state(state)
+        if cached := part_of(state, "cache"):
+            self.cache.set_state(cached)
+
+    @cached_property
+    def cache(self) -> TargetCache:
+        return TargetCache(self)
+
+    def _rows(self, networks: Networks, frames: Rows, states: Rows) -> Tensor:
+        with self.autocast:
+            return networks.policy(
+                *(torch.as_tensor(x, device=self.device) for x in (frames, states))
+            )
+
+    def _fresh(self, rng: np.random.Generator) -> tuple[Batch[Tensor], Tensor, None]:
+        batch = self.draw(rng)
+        _, values = self.appraise(batch.next_frames, batch.next_states)
         returns, discounts = batch.returns.cpu().numpy(), batch.discounts.cpu().numpy()
-        return self.tensor(self.targets_for(returns, discounts, values).astype(np.float32))
+        return (
+            batch,
+            self.tensor(self.targets_for(returns, discounts, values).astype(np.float32)),
+            None,
+        )
+
+    def _from_cache(self, rng: np.random.Generator) -> tuple[Batch[Tensor], Tensor, Tensor]:
+        is_due = self.updates % self.settings.target_update_interval == 0
+        slots, targets, gaps = self.cache.draw(rng, is_due)
+        batch = self.augmented(slots, rng, 0)
+        if self.mirroring.is_on:
+            gaps[: len(gaps) // 2] = gaps[: len(gaps) // 2, self.actions.mirrored()]
+        return batch, self.tensor(targets), self.tensor(gaps)
+
+    def _counterfactual_loss(self, values: Tensor, actions: Tensor, gaps: Tensor) -> Tensor:
+        gained = values - values.gather(1, actions[:, None])
+        errors = self.error(gained, gaps.nan_to_num()) * gaps.isfinite()
+        return self.settings.counterfactual_weight * errors.mean()

@@ -95,7 +95,7 @@ class PPO(DeepLearner):
         settings = self.settings
         if not (settings.guide_weight and settings.alternatives_weight):
             return 0.0
-        batch = self.augmented(rng.choice(slots, settings.batch_size), rng)
+        batch = self.augmented(rng.choice(slots, settings.batch_size), rng, 1)
         logits = self._unroll(batch.frames, batch.states, 1, masked=False)[0]
         return self.label_loss(logits * TEMPERATURE, batch.labels) * GUIDE_SCALE
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from dqn_driver.agents.steps import layout_of, open_steps, step_dtype, step_record, steps_in
 from dqn_driver.core.errors import UserError, say
+from dqn_driver.core.settings import parse_values
 from dqn_driver.policy.preprocess import view_of
 from dqn_driver.ros import topics
 from dqn_driver.ros.bags.frames import BagFrame, BagFrames
@@ -31,26 +33,47 @@ def recorded_steps(config: Config) -> Iterator[tuple[str, np.ndarray]]:
 
 def steps_of(frames: BagFrames, config: Config) -> Iterator[tuple[str, np.ndarray]]:
     dtype, ours = step_dtype(config), frames.bag.own(topics.TRANSITIONS)
-    actions = len(ActionTable(config))
-    if ours and _fits(frames, ours, config):
+    if ours and (recorded := _as_recorded(frames, ours, config)):
+        histories: dict[str, np.ndarray] = {}
         for _, _, message in frames.messages([ours]):
             origin, columns = open_steps(message.data.tobytes())
-            frames.tally.used += len(steps := steps_in(columns, dtype, actions))
-            yield origin.source, steps
+            steps = steps_in(columns, step_dtype(recorded), len(ActionTable(config)))
+            frames.tally.used += len(steps)
+            history = histories.setdefault(origin.source, np.zeros(config.command_history))
+            yield origin.source, _with_history(steps, recorded.command_history, history, dtype)
         return
     rebuilt = _rebuild(frames, config)
     while batch := list(islice(rebuilt, BATCH)):
         yield "", np.array(batch, dtype)
 
 
-def _fits(frames: BagFrames, topic: str, config: Config) -> bool:
-    """Whether the transitions were made for this preprocessing; if not, the camera is used."""
+def _as_recorded(frames: BagFrames, topic: str, config: Config) -> Config | None:
+    """With the transitions' own depth and history. None if they differ more: the camera is used."""
     try:
         origin, columns = open_steps(next(frames.messages([topic]))[2].data.tobytes())
-        steps_in(columns, step_dtype(config), len(ActionTable(config)))
+        own = {name: origin.layout.get(name) for name in ("stack_depth", "command_history")}
+        recorded = config.but(**parse_values(Config, own))
+        steps_in(columns, step_dtype(recorded), len(ActionTable(config)))
     except UserError:
-        return False
-    return origin.layout.items() <= layout_of(config).items()
+        return None
+    return recorded if origin.layout.items() <= layout_of(recorded).items() else None
+
+
+def _with_history(
+    steps: np.ndarray, recorded: int, history: np.ndarray, dtype: np.dtype[Any]
+) -> np.ndarray:
+    """The same steps with as many past commands as `history`, which is carried on to the next."""
+    if recorded == len(history):
+        return steps
+    changed, shared = np.zeros(len(steps), dtype), min(recorded, len(history))
+    for name in set(dtype.names or ()) - {"state"}:
+        changed[name] = steps[name]
+    for step, state in zip(steps, changed["state"], strict=True):
+        history *= step["step"] > 0
+        history[:shared] = step["state"][:shared]
+        state[:] = np.append(history, step["state"][recorded:])
+        history[:] = np.append(step["steering"], history)[: len(history)]
+    return changed
 
 
 def _rebuild(frames: BagFrames, config: Config) -> Iterator[tuple[object, ...]]:

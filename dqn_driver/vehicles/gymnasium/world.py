@@ -57,10 +57,12 @@ class GymWorld(World):
         step, total = self.outcome.step + 1, 0.0
         choice = self._choice(action)
         for _ in range(self.settings.action_repeat):
-            self._observation, reward, terminated, truncated, _ = self._env.step(choice)
+            self._observation, reward, terminated, truncated, info = self._env.step(choice)
             total += float(reward)
             if terminated or truncated:
                 break
+        if self.settings.normalise_rewards and info.get("lap_finished"):  # no crash, then
+            terminated, truncated = False, True
         cut_off = Ending.TIME_LIMIT if truncated or step >= LONGEST_EPISODE else Ending.NONE
         self.outcome = Outcome(
             self.outcome.episode, step, total, Ending.TERMINATED if terminated else cut_off

@@ -11,6 +11,7 @@ LONGEST_SUBSTEP = 0.025
 ACCELERATION = 4.0
 BRAKING = 8.0
 DRAG = 0.088
+WIDEST_ANGLE = 1.4
 
 
 class Car:
@@ -38,7 +39,8 @@ class Car:
     def _integrate(self, dt: float) -> None:
         settings = self._settings
         steering, throttle, brake = self.controls
-        wanted = -clamp(steering, -1, 1) * settings.steering_limit
+        limit = min(settings.steering_limit * settings.sim_steering_gain, WIDEST_ANGLE)
+        wanted = -clamp(steering, -1, 1) * limit
         self._wheel_angle += (wanted - self._wheel_angle) * -math.expm1(
             -dt / settings.sim_steering_lag
         )

@@ -10,6 +10,7 @@ class SimulatorSettings(VehicleSettings):
 
     sim_delay: float = setting(0.1, "Seconds before a command takes effect.", 0, 2)
     sim_grip: float = setting(9.8, "Largest sideways acceleration, in m/s^2.", 0.5, 50)
+    sim_steering_gain: float = setting(1.0, "Wheel angle, over what `steering_limit` says.", 0.1, 4)
     sim_steering_lag: float = setting(0.12, "Time constant of the steering, in seconds.", 0.001, 5)
     sim_light: str = setting("day", "The time of day.", choices=("day", "dusk"))
     sim_variety: float = setting(
