@@ -1,35 +1,52 @@
-"""The default learner with one thing changed, with no ROS. Five seeds."""
+"""The default learner with one thing changed, with no ROS. Five seeds that tuning never used."""
 
 import argparse
 import tempfile
+from functools import partial
 from multiprocessing import Pool
 
 import dqn_driver
+from dqn_driver.agents.deep.dqn import DQN
 from dqn_driver.ros.launching.process import tune_process
 
-CHANGES = {
-    "Nothing": {},
-    "No labels for the actions not taken": {"alternatives_weight": 0},
-    "No cost on steering": {"smoothness": 0},
-    "Grey frames": {"colour": "grey"},
+
+class LabelsOnly(DQN):
+    def value_loss(self, taken, targets, slots):
+        return 0 * super().value_loss(taken, targets, slots)
+
+
+NO_TD = {"algorithm": f"{__name__}:LabelsOnly", "counterfactual_weight": 0}
+GUIDED = {
+    "Defaults, 1,500 steps": {"max_steps": 1500},
+    "Defaults": {},
+    "The TD loss zeroed": NO_TD | {"guide_steps": 10**9},
+}
+UNGUIDED = {
+    "Reward alone": {},
+    "No counterfactuals": {"counterfactual_weight": 0},
+    "No advantage learning or optimism": {"advantage_weight": 0, "optimism": 0.5},
     "No mirroring": {"mirror": False},
-    "No hue jitter": {"colour_jitter": 0},
-    "Uniform replay": {"surprise_exponent": 0},
-    "No weight averaging": {"weight_averaging": 0},
-    "Double targets": {"double_targets": True},
-}  # fmt: skip
-UNGUIDED_CHANGES = {
-    "Nothing": {},
-    "No advantage learning, optimism or held actions": {
-        "advantage_weight": 0, "optimism": 0.5, "epsilon_hold": 1,
-    },
-}  # fmt: skip
+}
+CARS = {
+    "Half as hard as described": {"steering_limit": 0.7, "sim_steering_gain": 0.5},
+    "Twice as hard as described": {"steering_limit": 0.175, "sim_steering_gain": 2},
+    "Twice the sedan's lock": {"sim_steering_gain": 2},
+    "Half the sedan's lock": {"sim_steering_gain": 0.5},
+    "50 ms of delay": {"sim_delay": 0.05},
+    "300 ms of delay": {"sim_delay": 0.3},
+}
+TABLES = {
+    "guided": (GUIDED, {"max_steps": 10_000}),
+    "unguided": (UNGUIDED, {"max_steps": 5000, "guide_weight": 0}),
+    "cars": (CARS, {"max_steps": 3000}),
+}
+SEEDS = range(20, 25)
 
 
-def trial(change: dict[str, object]) -> dict[str, float]:
+def trial(settings: dict[str, object], episodes: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
-        dqn_driver.train(run_dir=folder, validation_interval=0, **change)
-        return dqn_driver.evaluate(f"{folder}/policy.safetensors", episodes=20)
+        dqn_driver.train(run_dir=folder, validation_interval=0, **settings)
+        return dqn_driver.evaluate(f"{folder}/policy.safetensors", episodes=episodes)
 
 
 if __name__ == "__main__":
@@ -37,15 +54,17 @@ if __name__ == "__main__":
     from common import spread
 
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--unguided", action="store_true", help="from the task's reward alone")
-    changes, usual = CHANGES, {"max_steps": 1500}
-    if parser.parse_args().unguided:
-        changes, usual = UNGUIDED_CHANGES, {"max_steps": 10_000, "guide_weight": 0}
+    parser.add_argument("table", choices=TABLES)
+    parser.add_argument("--rows", type=int, nargs="+", help="counted from 0; all by default")
+    parser.add_argument("--episodes", type=int, default=30)
+    arguments = parser.parse_args()
+    changes, usual = TABLES[arguments.table]
+    names = [name for i, name in enumerate(changes) if i in (arguments.rows or [i])]
     with Pool(2) as pool:
-        work = [usual | c | {"seed": seed} for c in changes.values() for seed in range(10, 15)]
-        scores = pool.imap(trial, work)
-        for name in changes:
-            five = [next(scores) for _ in range(5)]
+        work = [usual | changes[name] | {"seed": seed} for name in names for seed in SEEDS]
+        scores = pool.imap(partial(trial, episodes=arguments.episodes), work)
+        for name in names:
+            runs = [next(scores) for _ in SEEDS]
             figures = ("completion", "mean_reward", "steering_change")
-            cells = [spread((score[figure] for score in five), 2) for figure in figures]
+            cells = [spread((score[figure] for score in runs), 2) for figure in figures]
             print(f"| {name} | " + " | ".join(cells) + " |", flush=True)

@@ -9,13 +9,15 @@ from common import evaluate, peer, spread, train, two_at_a_time
 PRESET = str(Path(__file__).parents[1] / "config/car_racing.yaml")
 EPISODES = "5"
 OURS = {"ours": [], "ours_third": ["max_steps:=2500"]}
+RACING = "size=(40,40) depth=4 scale=0.2 crash=0 train_freq=1"
+PEERS = {"dqn": f"dqn {RACING}", "rainbow": f"rainbow {RACING} values=(-5,25)"}
 
 
 def mean_return(name: str, seed: int) -> float:
     """Of the last policy, with no choosing among snapshots."""
     if name not in OURS:
-        options = ["--config", PRESET, "--threads", "1", "--episodes", EPISODES]
-        score = peer(name, seed, *options)["best_validation"]
+        options = [f"config:={PRESET}", "--steps", "7500", "--episodes", EPISODES]
+        score = peer(PEERS[name], seed, *options)["best_validation"]
     else:
         with tempfile.TemporaryDirectory() as folder:
             train(
@@ -33,7 +35,7 @@ def mean_return(name: str, seed: int) -> float:
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--seeds", type=int, default=5)
-parser.add_argument("learners", nargs="*", default=[*OURS, "dqn_racing", "rainbow_racing"])
+parser.add_argument("learners", nargs="*", default=[*OURS, *PEERS])
 arguments = parser.parse_args()
 names = arguments.learners
 runs = [(name, seed) for seed in range(10, 10 + arguments.seeds) for name in names]

@@ -5,15 +5,32 @@ import torch
 from torch import nn
 
 
-class Baselines:
-    def __init__(self, env, seed, kind, explore_steps=0, noise=0.0, **options):
-        import stable_baselines3
-        from stable_baselines3.common.noise import NormalActionNoise
+def small_encoder(channels):
+    """The same convolutions as ours."""
+    sizes = [(channels, 16, 4, 2), (16, 32, 3, 2), (32, 32, 3, 1)]
+    layers = [layer for size in sizes for layer in (nn.Conv2d(*size), nn.ReLU())]
+    return nn.Sequential(*layers, nn.Flatten())
 
-        if noise:
-            zero = np.zeros(env.action_space.shape)
-            options["action_noise"] = NormalActionNoise(zero, zero + noise)
-            options["policy_kwargs"] = {"share_features_extractor": True}
+
+class Baselines:
+    def __init__(self, env, seed, kind, explore_steps=0, **options):
+        import stable_baselines3
+        from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+
+        class Small(BaseFeaturesExtractor):
+            def __init__(self, space):
+                super().__init__(space, 128)
+                encoder = small_encoder(space.shape[0])
+                width = encoder(torch.zeros(1, *space.shape)).shape[1]
+                self.layers = nn.Sequential(
+                    encoder, nn.Linear(width, 128), nn.LayerNorm(128), nn.ReLU()
+                )
+
+            def forward(self, x):
+                return self.layers(x / (x.mean(dim=(2, 3), keepdim=True) + 0.02) - 1)
+
+        if env.observation_space.shape[1] < 36:  # too small for its own network
+            options["policy_kwargs"] = {"features_extractor_class": Small, "net_arch": [64]}
         self._model = model = getattr(stable_baselines3, kind)(
             "CnnPolicy", env, seed=seed, **options
         )
@@ -27,24 +44,17 @@ class Baselines:
         return self._model.num_timesteps
 
     def act(self, observation):
-        action = self._model.predict(observation, deterministic=True)[0]
-        return action if action.ndim else int(action)
+        return int(self._model.predict(observation, deterministic=True)[0])
 
 
 class RainbowNetwork(nn.Module):
-    """Data-efficient Rainbow's two convolutions, then noisy dueling heads."""
+    """Our convolutions, then noisy dueling heads."""
 
     def __init__(self, shape, actions, atoms):
         from tianshou.utils.net.discrete import NoisyLinear
 
         super().__init__()
-        self.trunk = nn.Sequential(
-            nn.Conv2d(shape[0], 32, 5, 5),
-            nn.ReLU(),
-            nn.Conv2d(32, 64, 3, 2),
-            nn.ReLU(),
-            nn.Flatten(),
-        )
+        self.trunk = small_encoder(shape[0])
         width = self.trunk(torch.zeros(1, *shape)).shape[1]
         self.value, self.advantage = (
             nn.Sequential(NoisyLinear(width, 128, 0.1), nn.ReLU(), NoisyLinear(128, size, 0.1))
@@ -52,7 +62,8 @@ class RainbowNetwork(nn.Module):
         )
 
     def forward(self, observations, state=None, info=None):
-        features = self.trunk(torch.as_tensor(observations).float() / 255)
+        x = torch.as_tensor(observations).float()
+        features = self.trunk(x / (x.mean(dim=(2, 3), keepdim=True) + 4) - 1)
         value = self.value(features)[:, None]
         advantage = self.advantage(features).unflatten(1, (-1, value.shape[2]))
         return (value + advantage - advantage.mean(1, keepdim=True)).softmax(2), state

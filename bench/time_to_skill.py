@@ -1,48 +1,28 @@
-"""Time and steps to the first snapshot with the skill: ours through the graph, beside the peer."""
+"""From the task's reward alone, to the first snapshot with the skill: ours beside the peers.
+
+Ours goes through the graph, on both cores. Peers use one each, so two of them run at once.
+"""
 
 import argparse
-import statistics
 
-from common import first_skill, peer, spread
+from common import first_skill, peer, spread, two_at_a_time
 
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("learners", nargs="+", help="ours, or a peer as peer.py takes it")
+parser.add_argument("--seeds", type=int, default=5)
+parser.add_argument("--steps", type=int, default=100_000, help="the most that each may take")
+arguments = parser.parse_args()
+seeds, most = range(20, 20 + arguments.seeds), arguments.steps  # tuning used other seeds
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument(
-        "--peers",
-        nargs="*",
-        default=["dqn", "dqn_grey", "rainbow_long", "dqn_guided"],
-        help="settings in peer.py",
-    )
-    parser.add_argument("--seconds", default="90", help="training time allowed to a peer")
-    parser.add_argument("--algorithm", default="dqn", help="ours")
-    arguments = parser.parse_args()
-    results = {name: [] for name in ["ours", *arguments.peers]}
-    for seed in range(10, 10 + arguments.seeds):  # lower seeds were used for tuning
-        for name, runs in results.items():
-            if name == "ours":
-                runs.append(first_skill(seed, f"algorithm:={arguments.algorithm}"))
-            else:
-                runs.append(peer(name, seed, "--seconds", arguments.seconds))
-            print(name, seed, {k: v for k, v in runs[-1].items() if k != "validations"}, flush=True)
-    ours = statistics.median(run["train_seconds"] for run in results["ours"])
-    print("| Learner | Skill | Seconds | Steps | Ours / this | Completion | Steering change |")
-    for name, runs in results.items():
-        seconds, last = (
-            [run["train_seconds"] for run in runs],
-            [run["best_validation"] for run in runs],
-        )
-        cells = [
-            f"{sum(run['skill_reached'] for run in runs)} of {len(runs)}",
-            spread(seconds),
-            spread(run["steps"] for run in runs),
-            f"{ours / statistics.median(seconds):.2f}",
-            spread((score["completion"] for score in last), 2),
-            spread((score["steering_change"] for score in last), 2),
-        ]
-        print(f"| {name} | " + " | ".join(cells) + " |")
-
-
-if __name__ == "__main__":
-    main()
+print("| Learner | Skill | Seconds | Steps | Completion | Reward | Steering change |")
+for name in arguments.learners:
+    if name == "ours":
+        runs = [first_skill(seed, "guide_weight:=0", f"max_steps:={most}") for seed in seeds]
+    else:
+        options = "--until-skill", "--steps", str(most)
+        runs = list(two_at_a_time(lambda seed: peer(name, seed, *options), seeds))  # noqa: B023
+    cells = [f"{sum(run['skill_reached'] for run in runs)} of {len(runs)}"]
+    cells += [spread(run[figure] for run in runs) for figure in ("train_seconds", "steps")]
+    for figure in ("completion", "mean_reward", "steering_change"):
+        cells.append(spread((run["best_validation"][figure] for run in runs), 2))
+    print(f"| {name} | " + " | ".join(cells) + " |", flush=True)

@@ -19,6 +19,20 @@
     action_repeat: 4
     # Steering, throttle and brake. The car spins under much throttle, so turning brakes it.
     action_values: [0, 0.15, 0,   -0.15, 0.1, 0,   0.15, 0.1, 0,   -0.5, 0, 0.1,   0.5, 0, 0.1]
+    # Seen from above, steering does not shift the picture sideways, so this is a plain double DQN.
+    algorithm: double_dqn
+    normalise_rewards: false
+    return_decay: 0.0
+    advantage_weight: 0.0
+    optimism: 0.5
+    target_rate: 0.0
+    crash_penalty: 0.0
+    stack_depth: 4
+    colour_jitter: 0.0
+    weight_averaging: 0.99
+    epsilon_start: 1.0
+    epsilon_end: 0.03
+    epsilon_hold: 1
     gamma: 0.9
     n_steps: 5
     task_weight: 0.2

@@ -99,7 +99,9 @@ def test_lambda_returns_by_hand():
     steps = episode(config, 4, Ending.COLLISION)
     steps["reward"] = [99, 1, 2, 4]
     trainer.remember(steps)
-    _, worth = trainer.learner.appraise(trainer.replay.frames(np.arange(1)), steps["state"][:1])
+    _, worth = trainer.learner.appraise(
+        trainer.replay.frames(np.arange(1)), trainer.replay["state"][:1]
+    )
     second = 2 + 0.25 * (worth.item() + 4)
     slots, targets, _ = trainer.learner.cache.draw(np.random.default_rng(0), is_due=True)
     expected = np.array([1 + 0.25 * (worth.item() + second), second, 4])

@@ -10,8 +10,8 @@ from dqn_driver.vehicles.world import World
 
 STEPS, HOLD = 100, 3
 WIDTH = 128
-# In standard errors, and as a share of all flow.
-SIGNIFICANT, LEAST_SPREADING = 4.0, 0.1
+# A forward camera spreads out in this share of steps, and typically by this share of its flow.
+LEAST_STEPS, LEAST_SPREADING = 0.7, 0.2
 # Rows that flow or change less than this share of the liveliest are taken to stand still.
 STILL = 0.03
 # The farthest ground hardly flows, so this share more is kept above the rest.
@@ -26,8 +26,8 @@ def ground_rows(world: World) -> range | None:
     if len(flows) < STEPS // 2:
         return None
     spreading = (flows[..., 0] * np.sign(np.arange(WIDTH) - WIDTH / 2)).mean(axis=(1, 2))
-    error = spreading.std() / len(flows) ** 0.5
-    if spreading.mean() <= max(SIGNIFICANT * error, LEAST_SPREADING * np.abs(flows).mean()):
+    share = np.median(spreading) / (np.median(np.abs(flows).mean(axis=(1, 2, 3))) + 1e-6)
+    if (spreading > 0).mean() < LEAST_STEPS or share < LEAST_SPREADING:
         return None
     down = flows[..., 1].mean(axis=(0, 2))
     change = np.mean([cv2.absdiff(a, b).mean(axis=1) for a, b in pairs], axis=0)
