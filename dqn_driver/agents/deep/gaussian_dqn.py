@@ -12,7 +12,7 @@ from dqn_driver.agents.settings import LearnerSettings
 from dqn_driver.policy.beliefs import LOG_SIGMA_RANGE, belief_in
 
 # The made-up states in each update, and their weight beside the batch's.
-MADE_UP, PRIOR_WEIGHT = 16, 0.02
+MADE_UP, PRIOR_WEIGHT = 16, 0.05
 
 
 def _prior_sigma(settings: LearnerSettings) -> float:
