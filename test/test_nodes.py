@@ -15,6 +15,7 @@ from dqn_driver.policy.actor import WeightsMetadata
 from dqn_driver.policy.weights import encode_weights
 from dqn_driver.ros import topics
 from dqn_driver.ros.messages import blob_message, image_message, stamped
+from dqn_driver.training.config import Config
 
 
 def test_parameters_are_declared_described_and_checked(processes, probe):
@@ -54,7 +55,6 @@ def test_decisions_reach_the_airsim_bridge_and_new_weights_take_over(processes, 
     probe.node.create_timer(0.05, tick)
     for action, speed, expected in [(4, 0.0, (1, 1, 0)), (1, 20.0, (-0.5, 0, 1))]:
         state.twist.twist.linear.x = speed
-        weights.publish(
-            blob_message(encode_weights(constant_policy(action), WeightsMetadata(action), ""))
-        )
+        policy = constant_policy(action, Config(mode="drive"))  # as these lone nodes expect
+        weights.publish(blob_message(encode_weights(policy, WeightsMetadata(action), "")))
         wait_until(lambda e=expected: e in [(m.steering, m.throttle, m.brake) for _, m in heard])
