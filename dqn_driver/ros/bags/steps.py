@@ -35,9 +35,10 @@ def steps_of(frames: BagFrames, config: Config) -> Iterator[tuple[str, np.ndarra
     dtype, ours = step_dtype(config), frames.bag.own(topics.TRANSITIONS)
     if ours and (recorded := _as_recorded(frames, ours, config)):
         histories: dict[str, np.ndarray] = {}
+        stored, actions = step_dtype(recorded), len(ActionTable(config))
         for _, _, message in frames.messages([ours]):
             origin, columns = open_steps(message.data.tobytes())
-            steps = steps_in(columns, step_dtype(recorded), len(ActionTable(config)))
+            steps = steps_in(columns, stored, actions)
             frames.tally.used += len(steps)
             history = histories.setdefault(origin.source, np.zeros(config.command_history))
             yield origin.source, _with_history(steps, recorded.command_history, history, dtype)
