@@ -1,11 +1,13 @@
-"""The default learner with one thing changed, with no ROS. Five seeds that tuning never used."""
+"""Training with one thing changed, with no ROS. Five seeds that tuning never used."""
 
 import argparse
+import os
 import tempfile
 from functools import partial
 from multiprocessing import Pool
 
 import dqn_driver
+from dqn_driver.agents.algorithms import ALGORITHMS
 from dqn_driver.agents.deep.dqn import DQN
 from dqn_driver.ros.launching.process import tune_process
 
@@ -35,10 +37,12 @@ CARS = {
     "50 ms of delay": {"sim_delay": 0.05},
     "300 ms of delay": {"sim_delay": 0.3},
 }
+LEARNERS = {f"`{name}`": {"algorithm": name} for name in ALGORITHMS}
 TABLES = {
     "guided": (GUIDED, {"max_steps": 10_000}),
     "unguided": (UNGUIDED, {"max_steps": 5000, "guide_weight": 0}),
     "cars": (CARS, {"max_steps": 3000}),
+    "learners": (LEARNERS, {"max_steps": 10_000, "guide_weight": 0}),
 }
 SEEDS = range(20, 25)
 
@@ -55,12 +59,14 @@ if __name__ == "__main__":
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=TABLES)
+    parser.add_argument("settings", nargs="*", help="name:=value, for every run")
     parser.add_argument("--rows", type=int, nargs="+", help="counted from 0; all by default")
     parser.add_argument("--episodes", type=int, default=30)
     arguments = parser.parse_args()
     changes, usual = TABLES[arguments.table]
+    usual |= dict(word.split(":=") for word in arguments.settings)
     names = [name for i, name in enumerate(changes) if i in (arguments.rows or [i])]
-    with Pool(2) as pool:
+    with Pool(len(os.sched_getaffinity(0))) as pool:
         work = [usual | changes[name] | {"seed": seed} for name in names for seed in SEEDS]
         scores = pool.imap(partial(trial, episodes=arguments.episodes), work)
         for name in names:

@@ -1,34 +1,76 @@
-"""Default training in Gazebo on DeepRacer's tracks, then `evaluate` on new episodes."""
+"""Gazebo, on DeepRacer's tracks with its default reward file and no guide.
+
+Each figure is the mean return on new episodes, as a share of a scripted driver's on the same.
+"""
 
 import argparse
 import tempfile
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
-from common import evaluate, spread, train, two_at_a_time
+from common import evaluate, peer, spread, train, two_at_a_time
 
-DIGITS = {"steps": 0, "wall_seconds": 0, "peak_mb": 0, "completion": 2, "mean_reward": 2}
-# The defaults were tuned on the first, and on reInvent2019_track.
-TRACKS = ("reinvent_base", "Bowtie_track", "AWS_track", "2022_summit_speedway")
+from dqn_driver.policy.teachers import ScriptedTeacher
+from dqn_driver.task.pose import Pose
+from dqn_driver.training.config import vehicle_of
+from dqn_driver.training.request import Request
+from dqn_driver.vehicles.world import Split
+
+# The defaults were tuned on reinvent_base and reInvent2019_track.
+TRACKS = ("Bowtie_track", "AWS_track", "2022_summit_speedway")
+STEPS = 1500
+# The settings that did best in short runs in the town. They get twice our steps.
+PEERS = ("dqn size=(64,36) train_freq=2 explore_steps=1000", "ppo n_steps=250 n_epochs=8")
+
+
+def scripted_return(task: list[str]) -> float:
+    config = Request("train", dict(word.split(":=") for word in task)).config()
+    vehicle, teacher = vehicle_of(config), ScriptedTeacher(config)
+
+    def driver(scene):
+        at = scene.outcome
+        return scene.actions.nearest(
+            teacher.advise(Pose(at.x, at.y, at.yaw), at.speed, at.step).steering
+        )
+
+    with closing(vehicle.world()) as world:
+        drives = world.drives(driver, vehicle.reward(), Split.EVALUATION, range(arguments.episodes))
+        return sum(drive.total_reward for drive in drives) / arguments.episodes
+
+
+def mean_return(task: list[str], run: tuple[str, int]) -> float:
+    (learner, seed), episodes = run, ("--episodes", str(arguments.episodes))
+    if learner == "scripted":
+        return scripted_return(task)
+    if learner != "ours":
+        score = peer(learner, seed, *task, "--steps", str(2 * STEPS), *episodes)
+        return score["best_validation"]["mean_return"]
+    with tempfile.TemporaryDirectory() as folder:
+        length = f"max_steps:={STEPS}", "validation_interval:=0"
+        summary = train(Path(folder), *task, *length, f"seed:={seed}")
+        print(f"{summary['wall_seconds']:.0f} s, {summary['peak_mb']:.0f} MB", flush=True)
+        return evaluate(Path(folder, "policy.safetensors"), task[-1], *episodes)["mean_return"]
+
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("bundle", type=Path, help="deepracer-simapp's folder of that name")
 parser.add_argument("--tracks", nargs="+", default=TRACKS)
-parser.add_argument("--episodes", default="20")
-parser.add_argument("--keep", type=Path, help="a folder for the runs")
+parser.add_argument("--episodes", type=int, default=10)
+parser.add_argument("--seeds", type=int, default=5)
+parser.add_argument("--peer-seeds", type=int, default=5)
 arguments = parser.parse_args()
+counts = dict.fromkeys(PEERS, arguments.peer_seeds) | {"ours": arguments.seeds, "scripted": 1}
+runs = [(learner, 20 + i) for learner, count in counts.items() for i in range(count)]
 
-with tempfile.TemporaryDirectory() as scratch:
-    for track in arguments.tracks:
-        task = ["vehicle:=gazebo", "car:=deepracer", "max_steps:=3000"]
-        task += [f"world:={arguments.bundle}/worlds/{track}.world"]
-        task += [f"map:={arguments.bundle}/routes/{track}.npy"]
-        folders = {seed: Path(arguments.keep or scratch, f"{track}_{seed}") for seed in (1, 2, 3)}
-        runs = [train(folder, *task, f"seed:={seed}") for seed, folder in folders.items()]
-        scores = two_at_a_time(
-            lambda run: evaluate(run / "policy.safetensors", "--episodes", arguments.episodes),
-            folders.values(),
-        )
-        runs = [run | score for run, score in zip(runs, scores, strict=True)]
-        cells = [spread((run[name] for run in runs), digits) for name, digits in DIGITS.items()]
-        passed = sum(run["skill_reached"] for run in runs)
-        print(f"| `{track}` | {passed} of 3 | {' | '.join(cells)} |", flush=True)
+for track in arguments.tracks:
+    task = ["vehicle:=gazebo", "car:=deepracer", f"map:={arguments.bundle}/routes/{track}.npy"]
+    task += [f"world:={arguments.bundle}/worlds/{track}.world"]
+    task += [f"reward:={arguments.bundle}/markov/defaults.py"]
+    returns = dict(zip(runs, two_at_a_time(partial(mean_return, task), runs), strict=True))
+    scripted = returns.pop(runs[-1])
+    cells = [
+        spread((value / scripted for run, value in returns.items() if run[0] == learner), 2)
+        for learner in ("ours", *PEERS)
+    ]
+    print(f"| `{track}` | {scripted:.0f} | {' | '.join(cells)} |", flush=True)

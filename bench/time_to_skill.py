@@ -4,25 +4,37 @@ Ours goes through the graph, on both cores. Peers use one each, so two of them r
 """
 
 import argparse
+import statistics
+from itertools import islice, product
 
 from common import first_skill, peer, spread, two_at_a_time
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("learners", nargs="+", help="ours, or a peer as peer.py takes it")
-parser.add_argument("--seeds", type=int, default=5)
-parser.add_argument("--steps", type=int, default=100_000, help="the most that each may take")
-arguments = parser.parse_args()
-seeds, most = range(20, 20 + arguments.seeds), arguments.steps  # tuning used other seeds
+FIRST_SEED = 20  # tuning used lower ones
+PATIENCE = 20  # a peer is given this many times our steps
+DIGITS = {"train_seconds": 0, "steps": 0, "completion": 2, "mean_reward": 2, "steering_change": 2}
 
-print("| Learner | Skill | Seconds | Steps | Completion | Reward | Steering change |")
-for name in arguments.learners:
-    if name == "ours":
-        runs = [first_skill(seed, "guide_weight:=0", f"max_steps:={most}") for seed in seeds]
-    else:
-        options = "--until-skill", "--steps", str(most)
-        runs = list(two_at_a_time(lambda seed: peer(name, seed, *options), seeds))  # noqa: B023
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("peers", nargs="*", help="as peer.py takes them")
+parser.add_argument("--seeds", type=int, default=5)
+parser.add_argument("--peer-seeds", type=int, default=5)
+arguments = parser.parse_args()
+
+
+def show(name: str, runs: list[dict]) -> None:
+    runs = [run | run["best_validation"] for run in runs]
     cells = [f"{sum(run['skill_reached'] for run in runs)} of {len(runs)}"]
-    cells += [spread(run[figure] for run in runs) for figure in ("train_seconds", "steps")]
-    for figure in ("completion", "mean_reward", "steering_change"):
-        cells.append(spread((run["best_validation"][figure] for run in runs), 2))
+    cells += [spread((run[figure] for run in runs), digits) for figure, digits in DIGITS.items()]
     print(f"| {name} | " + " | ".join(cells) + " |", flush=True)
+
+
+seeds = range(FIRST_SEED, FIRST_SEED + arguments.seeds)
+ours = [first_skill(seed, "guide_weight:=0") for seed in seeds]
+print("| Learner | Skill | Seconds | Steps | Completion | Reward | Steering change |")
+show(f"ours, in {spread(run['peak_mb'] for run in ours)} MB", ours)
+most = str(PATIENCE * round(statistics.median(run["steps"] for run in ours)))
+seeds = range(FIRST_SEED, FIRST_SEED + arguments.peer_seeds)
+results = two_at_a_time(
+    lambda run: peer(*run, "--until-skill", "--steps", most), product(arguments.peers, seeds)
+)
+for name in arguments.peers:
+    show(name, list(islice(results, len(seeds))))

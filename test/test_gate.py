@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dqn_driver.task.actions import STOP
-from dqn_driver.task.decision import Decision
+from dqn_driver.task.decision import Decision, Stage
 from dqn_driver.task.rates import Lateness
 from dqn_driver.training.config import Config, vehicle_of
 
@@ -102,3 +102,16 @@ def test_frames_are_aged_by_our_clock_or_else_against_their_best(offsets, age):
     lateness = Lateness()
     ages = [lateness.of(2e9 + i / 10 - offset, 2e9 + i / 10) for i, offset in enumerate(offsets)]
     assert ages[-1] == pytest.approx(age, abs=0.05)
+
+
+def test_a_capped_car_steers_over_the_same_distance_at_any_cap_but_a_teacher_is_obeyed_at_once():
+    def metres_to_half_lock(cap, **changes):
+        gate = gate_for({"max_speed": cap})
+        for step in range(1, 100):
+            gate.decision = replace(decision(), received=0, changed=0, position=step, **changes)
+            if gate.command(0)[0].controls.steering >= 0.5:
+                return (step - 1) / 10 * cap
+
+    assert 1.5 < metres_to_half_lock(1.0) < 2
+    assert 1 < metres_to_half_lock(3.0) < 1.5
+    assert metres_to_half_lock(9.0) == metres_to_half_lock(1.0, stage=Stage.SUPERVISED) == 0

@@ -117,7 +117,7 @@ def test_the_guide_sprints_on_a_straight_and_slows_for_a_corner(tmp_path, x, spe
     steps, actions = episode(config, 10), ActionTable(config)
     steps["x"], steps["steering"], steps["action"] = x, actions.steering, range(10)
     assert actions.speeds[guided(config, steps, tmp_path).action.argmax()] == speed
-    assert actions.mirrored() == [4, 3, 2, 1, 0, 9, 8, 7, 6, 5]
+    assert actions.mirrored == [4, 3, 2, 1, 0, 9, 8, 7, 6, 5]
 
 
 def test_a_loss_that_is_not_finite_ends_training():

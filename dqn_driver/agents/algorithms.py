@@ -9,7 +9,7 @@ from dqn_driver.agents.settings import DeepSettings, LearnerSettings, TargetSett
 from dqn_driver.core.errors import UserError, refuse_if, require
 from dqn_driver.core.formats import Arrays
 from dqn_driver.core.parts import Part, import_named, is_users
-from dqn_driver.core.settings import as_text, names
+from dqn_driver.core.settings import as_text
 from dqn_driver.policy.models import model_of
 from dqn_driver.task.rewards import FROM_REWARD
 
@@ -214,11 +214,7 @@ class Algorithm(Part):
         if name == "lspi" and model.weight_count > MAX_LSPI_WEIGHTS:
             raise UserError(f"lspi solves for up to {MAX_LSPI_WEIGHTS} weights; lower cells")
         refuse_if(settings.snapshots > 1 and settings.target_rate, "snapshots take no target_rate")
-        if (
-            settings.guide_weight
-            and settings.guide_steps
-            and "advantage_weight" not in names(*recipe.owns)
-        ):
+        if settings.guide_weight and settings.guide_steps and not recipe.guided:
             raise UserError(f"{name} has no guide that fades; leave out guide_steps")
         refuse_if(settings.q_min >= settings.q_max, "q_min must be below q_max")
         if recipe.on_policy and (settings.teacher or settings.bag):

@@ -15,7 +15,7 @@ RIDGE = 0.1
 
 class Mirroring:
     def __init__(self, settings: LearnerSettings, replay: Replay, actions: ActionTable) -> None:
-        is_possible = not settings.vector_size and actions.mirrored() is not None
+        is_possible = not settings.vector_size and actions.mirrored is not None
         self._replay, self._is_car = replay, not settings.action_size
         self._is_open = is_possible and settings.mirror == "auto"
         self._is_sure = is_possible and settings.mirror == "true"

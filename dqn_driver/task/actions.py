@@ -1,5 +1,6 @@
 """What a driver commands, and the table of actions that a network chooses from."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,6 +54,8 @@ class Command(NamedTuple):
 
 
 STOP = Command(Controls(0.0, 0.0, 1.0), 0.0)
+# About how long a car takes to answer its steering.
+ANSWER_SECONDS = 0.3
 
 
 def clamp(value: float, low: float, high: float) -> float:
@@ -73,6 +76,16 @@ def capped(controls: Controls, cap: float, speed: float) -> Controls:
         throttle=min(controls.throttle, gentlest.throttle),
         brake=max(controls.brake, gentlest.brake),
     )
+
+
+def paced(steering: float, wanted: float, pace: float, seconds: float) -> float:
+    """Moves the steering on, for a car held to `pace` times the speed that it learnt at.
+
+    A policy turns early, by the distance that its car covers while the steering answers. A slower
+    car covers less, and would cut the corner, so its steering is slowed to take that distance.
+    """
+    lag = ANSWER_SECONDS * (1 / pace - 1)
+    return wanted if lag <= 0 else steering + (wanted - steering) * seconds / (seconds + lag)
 
 
 # A row of the table; or, if actions are continuous, a command with each number from -1 to 1.
@@ -165,6 +178,7 @@ class ActionTable:
         middle = self._low[0] + self._span[0] / 2 if self._settings.action_size else 0.0
         return 2 * middle - steering
 
+    @cached_property
     def mirrored(self) -> list[int] | None:
         """Each action's mirror image, or None if the allowed actions are not symmetric."""
         images = [(self.mirrored_steering(row[0]), *row[1:]) for row in self.rows]

@@ -4,9 +4,9 @@ import math
 from enum import Enum
 
 from dqn_driver.core.settings import Settings, names, setting
-from dqn_driver.task.actions import STOP, Command, Controls, capped, clamp
+from dqn_driver.task.actions import STOP, Command, Controls, capped, clamp, paced
 from dqn_driver.task.clocks import Clock
-from dqn_driver.task.decision import Decision
+from dqn_driver.task.decision import Decision, Stage
 
 TICK_SECONDS = 0.02
 # The stop is decided this early, so that it has gone out by the watchdog's time.
@@ -82,7 +82,7 @@ class Gate:
         self._speed = math.nan
         self._odometry_at = self._stood_at = self._stopped_at = -math.inf
         self._frozen_since: float | None = None
-        self._steering, self._steered_at = 0.0, -math.inf
+        self._steering, self._steered_at, self._paced = 0.0, -math.inf, 0.0
 
     def on_odometry(self, speed: float, now: float) -> None:
         self._speed, self._odometry_at = speed, now
@@ -142,7 +142,7 @@ class Gate:
         if (reason := self.reason_to_stop(now)) or decision is None:
             self._steering, self._stopped_at = 0.0, now
             return STOP, reason
-        wanted = clamp(decision.steering, -1, 1) if self.phase == Phase.DRIVE else 0.0
+        wanted = self._wanted(decision, elapsed)
         reach = settings.max_steering_rate * elapsed if settings.max_steering_rate else math.inf
         self._steering = clamp(wanted, self._steering - reach, self._steering + reach)
         throttle, brake = clamp(decision.throttle, 0, 1), clamp(decision.brake, 0, 1)
@@ -155,6 +155,16 @@ class Gate:
         if self.watches_odometry or is_slowed:
             controls = capped(controls, self.speed_cap, self._speed)
         return Command(controls, clamp(decision.target_speed, 0, self.speed_cap)), ""
+
+    def _wanted(self, decision: Decision, elapsed: float) -> float:
+        if self.phase != Phase.DRIVE:
+            self._paced = 0.0
+            return 0.0
+        cap, is_teachers = self._settings.max_speed, decision.stage == Stage.SUPERVISED
+        pace = 1.0 if is_teachers else cap / max(cap, decision.target_speed)
+        before = self._paced if decision.position else 0.0
+        self._paced = paced(before, clamp(decision.steering, -1, 1), pace, elapsed)
+        return self._paced
 
     @property
     def _changed(self) -> float:

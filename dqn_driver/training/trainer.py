@@ -155,6 +155,7 @@ class Trainer:
             tell_of(self.config, response)
         if response:
             self._adapt(response)
+        if response and self.config.guide_weight:
             replay.relabel(self.reward.shaped(replay.steps()))
 
     def _adapt(self, response: Response) -> None:

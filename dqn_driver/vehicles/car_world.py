@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dqn_driver.task.actions import Action, Command, capped
+from dqn_driver.task.actions import Action, Command, capped, paced
 from dqn_driver.task.maps import load_map
 from dqn_driver.task.pose import Pose
 from dqn_driver.task.referee import Outcome, Referee
@@ -38,6 +38,7 @@ class CarWorld(World):
 
     def reset(self, rng: np.random.Generator, episode: int = 0) -> Outcome:
         start = self.roads.random_start(rng, self.settings.start_span, self.settings.start_facing)
+        self._steering = 0.0
         return self._judge(episode, 0, self.place(start, rng))
 
     def step(self, command: Command) -> Outcome:
@@ -47,7 +48,11 @@ class CarWorld(World):
         controls = self.actions.controls(action, self.state.speed)
         speed, cap = self.actions.speed(action), self.settings.max_speed
         if cap < speed:
-            controls, speed = capped(controls, cap, self.state.speed), cap
+            self._steering = paced(
+                self._steering, controls.steering, cap / speed, self.settings.period
+            )
+            controls = capped(controls._replace(steering=self._steering), cap, self.state.speed)
+            speed = cap
         return self.step(Command(controls, speed))
 
     def _judge(self, episode: int, step: int, state: CarState) -> Outcome:

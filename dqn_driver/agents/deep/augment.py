@@ -11,7 +11,7 @@ from dqn_driver.task.actions import ActionTable
 
 def mirror_half(batch: Batch[np.ndarray], actions: ActionTable, history: int) -> None:
     """Swaps left and right in the first half of the batch, in place."""
-    half, mirrored_actions = len(batch.actions) // 2, np.array(actions.mirrored())
+    half, mirrored_actions = len(batch.actions) // 2, np.array(actions.mirrored)
     if half == 0:
         return
     for frames in (batch.frames, batch.next_frames):

@@ -170,11 +170,13 @@ class DeepLearner(Learner):
     def get_state(self) -> Arrays:
         parts = {name: arrays_of(model) for name, model in self._copies.items()}
         parts["optimiser"] = self._optimiser.get_state()
-        return nest(parts) | {"updates": np.array([self.updates, *self.mirroring.verdict])}
+        counters = {"updates": [self.updates], "mirroring": self.mirroring.verdict}
+        return nest(parts) | {name: np.array(numbers) for name, numbers in counters.items()}
 
     def set_state(self, state: Arrays) -> None:
         for name, model in self._copies.items():
             load_arrays(model, part_of(state, name))
         self._optimiser.set_state(part_of(state, "optimiser"))
-        self.updates, *verdict = state["updates"].tolist()
-        self.mirroring.verdict = verdict or self.mirroring.verdict
+        self.updates = int(state["updates"][0])
+        if "mirroring" in state:
+            self.mirroring.verdict = state["mirroring"].tolist()

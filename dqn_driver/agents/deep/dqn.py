@@ -134,7 +134,7 @@ class DQN(DeepLearner):
         slots, targets, gaps = self.cache.draw(rng, is_due)
         batch = self.augmented(slots, rng, 0)
         if self.mirroring.is_on:
-            gaps[: len(gaps) // 2] = gaps[: len(gaps) // 2, self.actions.mirrored()]
+            gaps[: len(gaps) // 2] = gaps[: len(gaps) // 2, self.actions.mirrored]
         return batch, self.tensor(targets), self.tensor(gaps)
 
     def _counterfactual_loss(self, values: Tensor, actions: Tensor, gaps: Tensor) -> Tensor:

@@ -1,12 +1,12 @@
 """Lambda-returns, worked out for thousands of steps at once (Daley and Amato 2019)."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
 from dqn_driver.agents.counterfactuals import LATER, Counterfactuals
-from dqn_driver.agents.replay import LEAST_PRIORITY
+from dqn_driver.agents.replay import LEAST_PRIORITY, Replay
 from dqn_driver.core.formats import Arrays
 from dqn_driver.task.referee import Ending
 
@@ -17,6 +17,21 @@ if TYPE_CHECKING:
 RUN = 100
 VALUES_AT_ONCE = 1_000_000
 T = TypeVar("T")
+
+
+class Runs(NamedTuple):
+    slots: np.ndarray
+    nexts: np.ndarray  # each one's successor, as an index of these, where it `goes_on`
+    goes_on: np.ndarray
+    is_alive: np.ndarray
+
+
+def _linked(replay: Replay, serials: np.ndarray) -> Runs:
+    slots = serials % replay.capacity
+    successors = replay["successor"][slots]
+    nexts = serials.searchsorted(successors).clip(max=len(serials) - 1)
+    goes_on = (serials[nexts] == successors) & replay.usable(serials)
+    return Runs(slots, nexts, goes_on, replay["ending"][slots] <= Ending.TIME_LIMIT)
 
 
 class TargetCache:
@@ -60,41 +75,37 @@ class TargetCache:
         learner, replay, settings = self._learner, self._replay, self._settings
         wanted = settings.target_update_interval * settings.batch_size
         serials = replay.runs(RUN, wanted // RUN + 1, rng)
-        slots = serials % replay.capacity
-        successors = replay["successor"][slots]
-        nexts = serials.searchsorted(successors).clip(max=len(serials) - 1)
-        goes_on = (serials[nexts] == successors) & replay.usable(serials)
+        slots, nexts, goes_on, is_alive = runs = _linked(replay, serials)
         rows, values = map(
             np.concatenate, zip(*self._in_parts(slots, learner.appraise), strict=True)
         )
         rewards = replay["action_reward"][slots] + replay.arrival_rewards(slots[nexts])
-        is_alive = replay["ending"][slots] <= Ending.TIME_LIMIT
-        discounts = settings.gamma * is_alive[nexts]
-        targets, decay = values, settings.return_decay
+        targets, discounts = values, settings.gamma * is_alive[nexts]
         for _ in range(settings.n_steps):
-            onward = (values + decay * (targets - values))[nexts]
+            onward = (values + settings.return_decay * (targets - values))[nexts]
             targets = np.where(
                 goes_on[:, None], learner.targets_for(rewards, discounts, onward), values
             )
-
         q = learner.values_in(rows).mean(axis=1)
-        gaps = np.full(q.shape, np.nan)
-        if settings.counterfactual_weight and not settings.vector_size:
-            later = np.arange(len(slots))
-            for _ in range(LATER):
-                later = np.where(
-                    (later >= 0) & goes_on[later] & is_alive[nexts[later]], nexts[later], -1
-                )
-            gaps = settings.gamma**LATER * self._counterfactuals.gaps(
-                slots, later, q.max(axis=1), lambda change: self._worth(slots, change)
-            )
         taken = q[np.arange(len(q)), replay["action"][slots]]
         expected = learner.values_in(targets).mean(axis=1)
         expected -= settings.advantage_weight * (q.max(axis=1) - taken)
         errors = np.abs((expected if settings.surprise == "td_error" else rewards) - taken)
         self._serials, self._targets = serials[goes_on], targets[goes_on].astype(np.float32)
-        self._gaps = gaps[goes_on].astype(np.float32)
+        self._gaps = self._counterfactual_gaps(runs, q)[goes_on].astype(np.float32)
         self._chances = ((errors[goes_on] + LEAST_PRIORITY) ** settings.surprise_exponent).cumsum()
+
+    def _counterfactual_gaps(self, runs: Runs, q: np.ndarray) -> np.ndarray:
+        settings, (slots, nexts, goes_on, is_alive) = self._settings, runs
+        if settings.vector_size or not settings.counterfactual_weight:
+            return np.full(q.shape, np.nan)
+        later = np.arange(len(slots))
+        for _ in range(LATER):
+            lasts = (later >= 0) & goes_on[later] & is_alive[nexts[later]]
+            later = np.where(lasts, nexts[later], -1)
+        return settings.gamma**LATER * self._counterfactuals.gaps(
+            slots, later, q.max(axis=1), lambda change: self._worth(slots, change)
+        )
 
     def _worth(self, slots: np.ndarray, change: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         learner = self._learner
