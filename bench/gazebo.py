@@ -1,6 +1,6 @@
 """Gazebo, on DeepRacer's tracks with its default reward file and no guide.
 
-Each figure is the mean return on new episodes, as a share of a scripted driver's on the same.
+Each figure is the mean return on the same new episodes, of at most 300.
 """
 
 import argparse
@@ -19,9 +19,9 @@ from dqn_driver.vehicles.world import Split
 
 # The defaults were tuned on reinvent_base and reInvent2019_track.
 TRACKS = ("Bowtie_track", "AWS_track", "2022_summit_speedway")
-STEPS = 1500
-# The settings that did best in short runs in the town. They get twice our steps.
-PEERS = ("dqn size=(64,36) train_freq=2 explore_steps=1000", "ppo n_steps=250 n_epochs=8")
+# This peer did best in short runs in the town.
+PEER = "dqn size=(64,36) train_freq=2 explore_steps=1000"
+COLUMNS = [("scripted", 0), ("ours", 750), ("ours", 1500), (PEER, 1500), (PEER, 3000)]
 
 
 def scripted_return(task: list[str]) -> float:
@@ -39,15 +39,15 @@ def scripted_return(task: list[str]) -> float:
         return sum(drive.total_reward for drive in drives) / arguments.episodes
 
 
-def mean_return(task: list[str], run: tuple[str, int]) -> float:
-    (learner, seed), episodes = run, ("--episodes", str(arguments.episodes))
+def mean_return(task: list[str], run: tuple[str, int, int]) -> float:
+    (learner, steps, seed), episodes = run, ("--episodes", str(arguments.episodes))
     if learner == "scripted":
         return scripted_return(task)
     if learner != "ours":
-        score = peer(learner, seed, *task, "--steps", str(2 * STEPS), *episodes)
+        score = peer(learner, seed, *task, "--steps", str(steps), *episodes)
         return score["best_validation"]["mean_return"]
     with tempfile.TemporaryDirectory() as folder:
-        length = f"max_steps:={STEPS}", "validation_interval:=0"
+        length = f"max_steps:={steps}", "validation_interval:=0"
         summary = train(Path(folder), *task, *length, f"seed:={seed}")
         print(f"{summary['wall_seconds']:.0f} s, {summary['peak_mb']:.0f} MB", flush=True)
         return evaluate(Path(folder, "policy.safetensors"), task[-1], *episodes)["mean_return"]
@@ -58,19 +58,14 @@ parser.add_argument("bundle", type=Path, help="deepracer-simapp's folder of that
 parser.add_argument("--tracks", nargs="+", default=TRACKS)
 parser.add_argument("--episodes", type=int, default=10)
 parser.add_argument("--seeds", type=int, default=5)
-parser.add_argument("--peer-seeds", type=int, default=5)
 arguments = parser.parse_args()
-counts = dict.fromkeys(PEERS, arguments.peer_seeds) | {"ours": arguments.seeds, "scripted": 1}
-runs = [(learner, 20 + i) for learner, count in counts.items() for i in range(count)]
+seeds = range(20, 20 + arguments.seeds)
+runs = [(*column, seed) for column in COLUMNS[::-1] for seed in seeds[: None if column[1] else 1]]
 
 for track in arguments.tracks:
     task = ["vehicle:=gazebo", "car:=deepracer", f"map:={arguments.bundle}/routes/{track}.npy"]
     task += [f"world:={arguments.bundle}/worlds/{track}.world"]
     task += [f"reward:={arguments.bundle}/markov/defaults.py"]
     returns = dict(zip(runs, two_at_a_time(partial(mean_return, task), runs), strict=True))
-    scripted = returns.pop(runs[-1])
-    cells = [
-        spread((value / scripted for run, value in returns.items() if run[0] == learner), 2)
-        for learner in ("ours", *PEERS)
-    ]
-    print(f"| `{track}` | {scripted:.0f} | {' | '.join(cells)} |", flush=True)
+    cells = [spread(v for run, v in returns.items() if run[:2] == column) for column in COLUMNS]
+    print(f"| `{track}` | {' | '.join(cells)} |", flush=True)

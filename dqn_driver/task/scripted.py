@@ -15,6 +15,8 @@ LOOKAHEAD_SECONDS = 0.8
 # Plain pure pursuit turns in too gently for a right angle near the limit of grip.
 GAIN = 1.5
 SHORTEST_LOOKAHEAD = 4.0
+# In wheelbases. A small car is quick for its size, and would aim across whole bends.
+LONGEST_REACTION, LONGEST_LOOKAHEAD = 1.25, 2.8
 
 
 class ScriptedDriver:
@@ -33,8 +35,10 @@ class ScriptedDriver:
 
     def steer(self, pose: Pose, speed: float) -> float:
         heading = np.exp(1j * pose.yaw)
-        position = complex(pose.x, pose.y) + heading * speed * REACTION_SECONDS
-        lookahead = max(SHORTEST_LOOKAHEAD * self._car.scale, speed * LOOKAHEAD_SECONDS)
+        reaction = min(speed * REACTION_SECONDS, LONGEST_REACTION * self._car.wheelbase)
+        position = complex(pose.x, pose.y) + heading * reaction
+        lookahead = min(speed * LOOKAHEAD_SECONDS, LONGEST_LOOKAHEAD * self._car.wheelbase)
+        lookahead = max(lookahead, SHORTEST_LOOKAHEAD * self._car.scale)
         while np.abs(np.diff(self._route[:4000])).sum() < 4 * lookahead and self._extend_route():
             pass
         travelled = np.abs(np.diff(self._route[:4000], prepend=self._route[0])).cumsum()
