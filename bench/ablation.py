@@ -1,4 +1,4 @@
-"""Training with one thing changed, with no ROS. Five seeds that tuning never used."""
+"""Training with one thing changed, with no ROS. The seeds are ones that tuning never used."""
 
 import argparse
 import os
@@ -42,9 +42,9 @@ TABLES = {
     "guided": (GUIDED, {"max_steps": 10_000}),
     "unguided": (UNGUIDED, {"max_steps": 5000, "guide_weight": 0}),
     "cars": (CARS, {"max_steps": 3000}),
-    "learners": (LEARNERS, {"max_steps": 10_000, "guide_weight": 0}),
+    "learners": (LEARNERS, {"max_steps": 5000, "guide_weight": 0}),
 }
-SEEDS = range(20, 25)
+FIRST_SEED = 20
 
 
 def trial(settings: dict[str, object], episodes: int) -> dict[str, float]:
@@ -62,15 +62,17 @@ if __name__ == "__main__":
     parser.add_argument("settings", nargs="*", help="name:=value, for every run")
     parser.add_argument("--rows", type=int, nargs="+", help="counted from 0; all by default")
     parser.add_argument("--episodes", type=int, default=30)
+    parser.add_argument("--seeds", type=int, default=5)
     arguments = parser.parse_args()
     changes, usual = TABLES[arguments.table]
+    seeds = range(FIRST_SEED, FIRST_SEED + arguments.seeds)
     usual |= dict(word.split(":=") for word in arguments.settings)
     names = [name for i, name in enumerate(changes) if i in (arguments.rows or [i])]
     with Pool(len(os.sched_getaffinity(0))) as pool:
-        work = [usual | changes[name] | {"seed": seed} for name in names for seed in SEEDS]
+        work = [usual | changes[name] | {"seed": seed} for name in names for seed in seeds]
         scores = pool.imap(partial(trial, episodes=arguments.episodes), work)
         for name in names:
-            runs = [next(scores) for _ in SEEDS]
+            runs = [next(scores) for _ in seeds]
             figures = ("completion", "mean_reward", "steering_change")
             cells = [spread((score[figure] for score in runs), 2) for figure in figures]
             print(f"| {name} | " + " | ".join(cells) + " |", flush=True)

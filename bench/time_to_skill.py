@@ -5,6 +5,7 @@ Ours goes through the graph, on both cores. Peers use one each, so two of them r
 
 import argparse
 import statistics
+import sys
 from itertools import islice, product
 
 from common import first_skill, peer, spread, two_at_a_time
@@ -33,8 +34,14 @@ print("| Learner | Skill | Seconds | Steps | Completion | Reward | Steering chan
 show(f"ours, in {spread(run['peak_mb'] for run in ours)} MB", ours)
 most = str(PATIENCE * round(statistics.median(run["steps"] for run in ours)))
 seeds = range(FIRST_SEED, FIRST_SEED + arguments.peer_seeds)
-results = two_at_a_time(
-    lambda run: peer(*run, "--until-skill", "--steps", most), product(arguments.peers, seeds)
-)
+
+
+def trial(run: tuple[str, int]) -> dict:
+    result = peer(*run, "--until-skill", "--steps", most)
+    print(*run, result, file=sys.stderr, flush=True)
+    return result
+
+
+results = two_at_a_time(trial, product(arguments.peers, seeds))
 for name in arguments.peers:
     show(name, list(islice(results, len(seeds))))

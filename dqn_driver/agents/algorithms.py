@@ -28,7 +28,7 @@ class Recipe(NamedTuple):
     explorations: tuple[str, ...] = ("epsilon",)  # the first is the default
     on_policy: bool = False
     needs: str = "torch"
-    unguided: dict[str, Any] = {}  # further defaults for a camera and no guide  # noqa: RUF012
+    unguided: dict[str, Any] = {}  # further defaults with no guide  # noqa: RUF012
     guided: dict[str, Any] = {}  # and for a guide that can hand over to the task  # noqa: RUF012
 
 
@@ -86,6 +86,7 @@ _ensemble = partial(
 _tabular = partial(
     Recipe, owns=_TABULAR, fixed=_TABLE, defaults=_AT_ONCE | {"learning_rate": 0.02},
     driving=_LANE | {"cells": (2, 2, 11), "gamma": 0.2}, needs="numpy",
+    unguided={"cells": (5, 5, 5), "gamma": 0.85, "epsilon_hold": 4},
 )  # fmt: skip
 _forest = partial(Recipe, owns=_BATCH, fixed=_TREES, driving=_LANE, needs="sklearn")
 
