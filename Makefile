@@ -4,13 +4,19 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint requirements/lock.txt
 CONDA ?= $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
+FROM_CONDA = $(or $(CONDA),$(error this needs micromamba, mamba or conda)) create --yes --quiet \
+  --prefix $(abspath $(@D)) --override-channels --channel conda-forge
 GAZEBO ?= gz-sim=10.1.0 gz-math-python
 INTERFACES := airsim_interfaces ackermann_msgs
+# Ubuntu 22.04's Python and OpenCV, and the least of everything else that we claim.
+OLDEST := $(VENV)/oldest
+# These need no ROS, and skip what needs torch.
+CORE_TESTS := airsim_car airsim_wiring gate joining no_torch replay road_files simulator
 
 # The ROS wheels set up each venv's library path once, and would take this for done.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: setup train interfaces gazebo develop bench lint test docs lock
+.PHONY: setup train interfaces gazebo develop bench lint test test-oldest docs lock
 
 setup: $(VENV)/.setup
 
@@ -35,13 +41,16 @@ lint: $(VENV)/.develop
 test: develop lint
 	$(BIN)/pytest $(ARGS)
 
+test-oldest: $(OLDEST)/.installed
+	$(OLDEST)/bin/python -m pytest $(CORE_TESTS:%=test/test_%.py)
+
 docs: setup
 	$(BIN)/python -m dqn_driver.training.reference > docs/parameters.md
 
 lock: bench
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements/lock.txt
 
-$(VENV)/.setup: setup.py requirements/lock.txt
+$(VENV)/.setup: setup.py requirements/*.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	$(INSTALL) --editable '.[ros,onnx]'
 	touch $@
@@ -51,9 +60,14 @@ $(VENV)/.develop: requirements/develop.in $(VENV)/.setup
 	touch $@
 
 $(VENV)/gazebo/.installed: | $(VENV)/.setup
-	@test -n "$(CONDA)" || { echo "make gazebo needs micromamba, mamba or conda" >&2; exit 1; }
-	$(CONDA) create --yes --quiet --prefix $(abspath $(@D)) --override-channels \
-	  --channel conda-forge python=3.11 $(GAZEBO)
+	$(FROM_CONDA) python=3.11 $(GAZEBO)
+	touch $@
+
+$(OLDEST)/.installed: requirements/driving.txt requirements/training.txt | $(VENV)/.setup
+	$(FROM_CONDA) python=3.10 pip
+	sed -e '/^torch/d' -e 's/>=/==/' $^ > $(@D)/pins.txt
+	$(@D)/bin/pip install --quiet --requirement $(@D)/pins.txt \
+	  opencv-python-headless==4.5.4.60 pytest==7.4.4 hypothesis
 	touch $@
 
 $(VENV)/.generators: requirements/interfaces.in $(VENV)/.setup

@@ -22,26 +22,13 @@
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- mcap, safetensors and zstandard have no rosdep keys; the README installs them with pip. -->
-  <exec_depend>python3-gymnasium-pip</exec_depend>
-  <exec_depend>python3-matplotlib</exec_depend>
-  <exec_depend>python3-msgpack</exec_depend>
-  <exec_depend>python3-numpy</exec_depend>
+  <!-- The other Python libraries are in requirements/. rosdep would install them as root, with
+       torchvision and gigabytes of CUDA, or at versions that are too old. -->
   <exec_depend>python3-opencv</exec_depend>
-  <exec_depend>python3-pil</exec_depend>
-  <exec_depend>python3-psutil</exec_depend>
-  <exec_depend>python3-pytorch-pip</exec_depend>
-  <exec_depend>python3-scipy</exec_depend>
-  <exec_depend>python3-shapely</exec_depend>
-  <exec_depend>python3-sklearn</exec_depend>
-  <exec_depend>python3-tensorboard-pip</exec_depend>
-  <exec_depend>python3-tqdm</exec_depend>
-  <exec_depend>python3-typing-extensions</exec_depend>
-  <exec_depend>python3-yaml</exec_depend>
+  <exec_depend>python3-pip</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
-  <test_depend>python3-rosbags-pip</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -1,5 +1,6 @@
 import sys
 from glob import glob
+from pathlib import Path
 
 from setuptools import find_packages, setup
 
@@ -22,6 +23,24 @@ NODES = [
 # the PATH, where such general names do not belong.
 TOOLS = ["evaluate", "export", "report", "doctor", "roads", "import", "stand-in"]
 TOOLS = TOOLS if {"install", "develop"} & set(sys.argv) else []
+# What a normal ROS 2 install already has, and must not have shadowed.
+ROS_WHEELS = [
+    "cv-bridge",
+    "opencv-python-headless<5",
+    "ros-jazzy-rclpy==7.1.6",
+    "ros-jazzy-rmw-fastrtps-cpp==8.4.3",
+    "ros-jazzy-diagnostic-msgs==5.3.6",
+    "ros-jazzy-nav-msgs==5.3.6",
+    "ros-jazzy-sensor-msgs==5.3.6",
+    "ros-jazzy-std-srvs==5.3.6",
+    "ros-jazzy-visualization-msgs==5.3.6",
+]
+
+
+def listed_in(name: str) -> list[str]:
+    lines = (Path(__file__).resolve().parent / "requirements" / name).read_text().splitlines()
+    return [line for line in lines if not line.startswith("#")]
+
 
 setup(
     name=PACKAGE,
@@ -37,38 +56,11 @@ setup(
         (f"share/{PACKAGE}/launch", glob("launch/*.launch.py")),
         (f"share/{PACKAGE}/config", glob("config/*")),
     ],
-    install_requires=[
-        "gymnasium>=1.0",
-        "matplotlib",
-        "mcap>=1.6",
-        "msgpack>=1.0",
-        "numpy>=1.26",
-        "pillow>=9.1",
-        "psutil",
-        "pyyaml",
-        "safetensors>=0.4",
-        "scikit-learn",
-        "scipy",
-        "shapely>=2.0",
-        "tensorboard",
-        "torch>=2.4",
-        "tqdm",
-        "typing_extensions>=4.5",
-        "zstandard>=0.15",
-    ],
+    install_requires=listed_in("driving.txt"),
     extras_require={
-        # What a normal ROS 2 install already has, and must not have shadowed.
-        "ros": [
-            "cv-bridge",
-            "opencv-python-headless<5",
-            "ros-jazzy-rclpy==7.1.6",
-            "ros-jazzy-rmw-fastrtps-cpp==8.4.3",
-            "ros-jazzy-diagnostic-msgs==5.3.6",
-            "ros-jazzy-nav-msgs==5.3.6",
-            "ros-jazzy-sensor-msgs==5.3.6",
-            "ros-jazzy-std-srvs==5.3.6",
-            "ros-jazzy-visualization-msgs==5.3.6",
-        ],
+        "train": listed_in("training.txt"),
+        "ros": ROS_WHEELS + listed_in("training.txt"),
+        "vehicle": ROS_WHEELS,
         "onnx": ["onnxruntime", "onnxscript"],
         "test": ["hypothesis", "pytest", "rosbags"],
     },

@@ -5,15 +5,21 @@ from hypothesis import settings
 from processes import Processes, gazebos_in, wait_until
 
 from dqn_driver.core.errors import UserError
+from dqn_driver.ros.launching.dds import THIS_HOST_ONLY
 from dqn_driver.vehicles.gazebo.installation import PREFIX_VARIABLE, find_gazebo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
 # Tests stay on this host, and off the domain that real vehicles use by default.
-os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-os.environ["ROS_STATIC_PEERS"] = ""
 os.environ["ROS_DOMAIN_ID"] = str(1 + os.getpid() % 100)
+os.environ |= THIS_HOST_ONLY
+
+
+def pytest_sessionfinish(session, exitstatus):
+    """colcon would count a run of no tests as a success."""
+    if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture

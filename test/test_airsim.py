@@ -4,19 +4,22 @@ import json
 import math
 import socket
 import time
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
 from processes import wait_until
 
+from dqn_driver.ros.commands import interface
 from dqn_driver.task.maps import load_map
 from dqn_driver.task.pose import Pose
 from dqn_driver.training.checkpoint import load_checkpoint
 from dqn_driver.training.config import Config
+from dqn_driver.training.config_files import read_config
 from dqn_driver.vehicles.airsim.rpc import RpcClient
 from dqn_driver.vehicles.airsim.settings import AirSimSettings
 
-CarControls = pytest.importorskip("airsim_interfaces.msg").CarControls
+pytestmark = pytest.mark.skipif(not find_spec("airsim_interfaces"), reason="make interfaces")
 COMMANDS = "/airsim_node/PhysXCar/car_cmd"
 
 
@@ -79,7 +82,10 @@ def test_episodes_in_each_dialect(stand_in, train, tmp_path, dialect):
 
 
 def test_training_waits_out_a_restart_and_a_crash_brakes_the_car(stand_in, train, probe, tmp_path):
-    simulator, heard = stand_in(), probe.listen(CarControls, COMMANDS)
+    simulator, heard = (
+        stand_in(),
+        probe.listen(interface("airsim_interfaces/msg/CarControls"), COMMANDS),
+    )
     run, log = train(), tmp_path / "run/episodes.csv"
     wait_until(lambda: log.exists() and log.read_text().count("\n") > 1)
     simulator.kill()
@@ -125,6 +131,8 @@ def test_the_real_client_is_satisfied(stand_in, port):
     wait_until(lambda: client.simGetCollisionInfo().has_collided)
     landing = client.simGetCollisionInfo()
     assert (landing.has_collided, landing.object_name) == (False, "Ground")
+    (image,) = client.simGetImages([airsim.ImageRequest("front_center", 0, False, False)])
+    assert len(image.image_data_uint8) == image.width * image.height * 3 == 110_592
     client.reset()
     assert client.simGetCollisionInfo().time_stamp == client.getCarState().speed == 0
 
@@ -150,20 +158,49 @@ def test_doctor_says_how_to_mend(stand_in, processes, port):
 def test_a_lap_is_recorded_as_a_map(stand_in, processes, port, tmp_path):
     stand_in()
     recorder, client = (
-        processes.driver("roads", "--record", "lap.csv"),
+        processes.driver("roads", "--record", "lap.csv", f"rpc_port:={port}"),
         RpcClient(AirSimSettings(rpc_port=port)),
     )
-    _, z = client.pose()
-    client.teleport(Pose(30, 20, 0), z)
+    wait_until(lambda: not client.has_control())
+    (spawn, spawn_z), town = client.pose(), load_map(Config())
+
+    def z_at(x, y):
+        return spawn_z + town.height(spawn.x, spawn.y) - town.height(x, y)
+
+    client.teleport(Pose(30, 20, 0), z_at(30, 20))
     wait_until(
         lambda: (
             (tmp_path / "lap.csv").exists() and (tmp_path / "lap.csv").read_text().count("\n") > 1
         )
     )
-    for angle in np.linspace(0, math.tau, 100):
-        client.teleport(Pose(20 + 10 * math.cos(angle), 20 + 10 * math.sin(angle), 0), z)
+    for angle in np.linspace(0, 1.05 * math.tau, 100):
+        x, y = 20 + 10 * math.cos(angle), 20 + 10 * math.sin(angle)
+        client.teleport(Pose(x, y, 0), z_at(x, y))
         time.sleep(0.04)
     assert "the lap is closed" in recorder.succeeds(20)
     roads = load_map(Config(map=str(tmp_path / "lap.csv")))
     assert roads.length == pytest.approx(10 * math.tau, rel=0.02)
     assert roads.distance(20, 30) < 0.2
+    assert roads.height(10, 20) == pytest.approx(-z_at(10, 20), abs=0.05)
+    assert client.has_control()
+
+
+@pytest.mark.parametrize(
+    ("options", "period", "warns"),
+    [
+        ("--rate 3", 0.33, False),
+        ("--rate 3 --clock-speed 0.3", 0.1, False),
+        ("--clock-speed 1.2", 0.1, True),
+    ],
+)
+def test_training_fits_the_camera_and_the_clock(
+    stand_in, train, processes, port, tmp_path, options, period, warns
+):
+    stand_in("--empty-frames", "0", *options.split())
+    output = train("max_steps:=14", "episode_seconds:=6").succeeds()
+    assert ("ClockSpeed is 1.2" in output) == warns
+    stored = read_config(tmp_path / "run/config.yaml").values
+    assert stored["car"] == "airsim"
+    assert warns or stored["period"] == pytest.approx(period, abs=0.02)
+    assert stored_steps(tmp_path)["step"].max() >= 6
+    assert processes.driver("doctor", f"rpc_port:={port}").wait(60) == warns

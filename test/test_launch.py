@@ -2,6 +2,7 @@
 
 import json
 import time
+from importlib.util import find_spec
 
 import pytest
 from processes import is_alive, summary, wait_until
@@ -10,7 +11,7 @@ from vehicle import Vehicle
 
 from dqn_driver.policy.file import SHIPPED_POLICY
 
-pytest.importorskip("launch_ros", reason="launch_ros is not installed")
+pytestmark = pytest.mark.skipif(not find_spec("launch_ros"), reason="launch_ros is not installed")
 
 TRAIN = (
     "ros2",

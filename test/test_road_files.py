@@ -173,7 +173,7 @@ def test_unnamed_columns_of_height_and_speed_are_doubted(tmp_path, rest):
     text = "".join(f"{x:.3f},{y:.3f},{rest}\n" for x, y in CIRCLE)
     with pytest.raises(UserError, match="name the columns"):
         load(tmp_path, text)
-    assert "left out 2 other columns" in load(tmp_path, "x,y,z,speed\n" + text).reading
+    assert "with heights" in load(tmp_path, "x,y,z,speed\n" + text).reading
 
 
 def test_airsims_own_recording_is_read_in_ned(tmp_path):
@@ -185,6 +185,29 @@ def test_airsims_own_recording_is_read_in_ned(tmp_path):
     )
     assert roads.segments[:2].tolist() == [[[0, 0], [10, -5]], [[10, -5], [20, -10]]]
     assert "used 3 of 4 rows" in roads.reading
+    assert roads.height(5, -2) == pytest.approx(0.6)
+
+
+def log_of(places):
+    rows = (
+        f"{i}\t{p.real:.4f}\t{p.imag:.4f}\t{-0.1 * p.real:.4f}\ta.png\n"
+        for i, p in enumerate(places)
+    )
+    return "TimeStamp\tPOS_X\tPOS_Y\tPOS_Z\tImageFile\n" + "".join(rows)
+
+
+def test_a_drive_by_hand_gives_one_clean_lap(tmp_path):
+    turns = np.linspace(0, 2.3, 700)
+    laps = (50 + 2 * turns) * np.exp(2j * np.pi * turns)  # each passes 2 m outside the last
+    standing = 50 + np.random.default_rng(0).normal(0, 0.003, (30, 2)) @ [1, 1j]
+    backing_up = [*laps[:100], *laps[99:90:-1], *laps[92:]]
+    roads = load(tmp_path, log_of([*laps[:40], *standing, *backing_up]))
+    assert "one lap" in roads.reading
+    assert roads.length == pytest.approx(2 * np.pi * 51, rel=0.01)
+    assert [road.is_closed for road in roads.roads] == [True]
+    assert roads.height(-51, 0) == pytest.approx(-5.1, abs=0.02)
+    with pytest.raises(UserError, match="several cars"):
+        load(tmp_path, log_of(np.column_stack([laps, laps + 5j]).ravel()))
 
 
 def test_a_map_in_utm_trains_as_one_at_the_origin_does(tmp_path):

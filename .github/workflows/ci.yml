@@ -3,9 +3,12 @@ name: CI
 on: [push, pull_request]
 
 jobs:
-  jazzy:
+  colcon:
+    strategy:
+      matrix:
+        distribution: [humble, jazzy]
     runs-on: ubuntu-24.04
-    container: ros:jazzy
+    container: ros:${{ matrix.distribution }}
     defaults:
       run:
         shell: bash
@@ -17,13 +20,13 @@ jobs:
           path: src/dqn_driver
       - name: Install dependencies
         run: |
-          apt-get update && apt-get install -y python3-pip
-          pip install torch==2.13.0 --index-url https://download.pytorch.org/whl/cpu
-          pip install 'numpy<2' gymnasium mcap rosbags safetensors tensorboard
-          rosdep update
+          apt-get update && rosdep update
           rosdep install --from-paths src --ignore-src -y
+          cd src/dqn_driver/requirements
+          pip install --user torch==2.13.0 --index-url https://download.pytorch.org/whl/cpu
+          pip install --user -r beside_ros.txt -r driving.txt -r training.txt 'pytest>=7,<8' rosbags
       - name: Build
-        run: source /opt/ros/jazzy/setup.bash && colcon build
+        run: source /opt/ros/${{ matrix.distribution }}/setup.bash && colcon build
       - name: Test, launch tests included
         run: |
           source install/setup.bash

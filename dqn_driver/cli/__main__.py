@@ -36,11 +36,12 @@ def main() -> int:
     )
     parser.add_argument("--version", action="version", version=f"dqn-driver {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
-    for command, (module, description) in COMMANDS.items():
-        subparser = commands.add_parser(command, help=description, description=description)
-        if words[:1] == [command]:
-            importlib.import_module(f"dqn_driver.cli.{module}").configure(subparser)
+    for command, (_, description) in COMMANDS.items():
+        commands.add_parser(command, help=description, description=description)
     try:
+        if words and words[0] in COMMANDS:
+            module = importlib.import_module(f"dqn_driver.cli.{COMMANDS[words[0]][0]}")
+            module.configure(commands.choices[words[0]])
         arguments, extra = parser.parse_known_args(words)
         # argparse fills a list of positionals only once, and these may follow a flag.
         if extra and (not hasattr(arguments, "assignments") or any(":=" not in w for w in extra)):
@@ -49,6 +50,9 @@ def main() -> int:
         return int(arguments.run(arguments) or 0)
     except UserError as error:
         print(f"error: {error}", file=sys.stderr)
+        return 1
+    except ModuleNotFoundError as error:
+        print(f"error: {error}; see the README on installing", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

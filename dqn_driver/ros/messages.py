@@ -22,7 +22,7 @@ from dqn_driver.policy.settings import CameraSettings
 from dqn_driver.policy.stacker import Stack
 from dqn_driver.task.odometry import Fix
 from dqn_driver.task.pose import Pose
-from dqn_driver.vehicles.airsim.axes import to_map, yaw_of
+from dqn_driver.vehicles.airsim.axes import swap_vector, to_map, yaw_of
 
 T = TypeVar("T")
 # The stamp, and the numbers of a `Stack`. Its view and its frames follow.
@@ -131,4 +131,5 @@ def speed_of(odometry: Odometry) -> float:
 def fix_from(odometry: Odometry, axes: str) -> Fix:
     at, turn = odometry.pose.pose.position, odometry.pose.pose.orientation
     pose = to_map(axes, (at.x, at.y, at.z), yaw_of(turn.x, turn.y, turn.z, turn.w))
-    return Fix(stamp_of(odometry), pose, speed_of(odometry), odometry.twist.twist.linear.z)
+    height = -swap_vector(axes, at.x, at.y, at.z)[2]
+    return Fix(stamp_of(odometry), pose, speed_of(odometry), odometry.twist.twist.linear.z, height)

@@ -11,8 +11,13 @@ from rcl_interfaces.srv import GetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import Image
 
-from dqn_driver.ros.launching.dds import THIS_HOST_ONLY
+from dqn_driver.ros.launching.dds import THIS_HOST_ONLY, room_in_cyclone
+from dqn_driver.ros.messages import stamp_of
+from dqn_driver.ros.topics import best_effort
+
+TIMED_FRAMES, FIRST_FRAME_SECONDS, TIMING_SECONDS = 10, 2.0, 4.0
 
 
 class ToolNode(Node):
@@ -36,6 +41,19 @@ class ToolNode(Node):
         reply = self.ask(GetParameters, f"{node}/get_parameters", 2.0, names=[parameter])
         return bool(reply and any(value.bool_value for value in reply.values))
 
+    def frame_times(self, topic: str) -> list[tuple[float, float]]:
+        times: dict[float, float] = {}
+        subscription = self.create_subscription(
+            Image,
+            topic,
+            lambda m: times.setdefault(stamp_of(m) / 1e9, time.monotonic()),
+            best_effort(1),
+        )
+        if self.spin_until(lambda: times, FIRST_FRAME_SECONDS):
+            self.spin_until(lambda: len(times) >= TIMED_FRAMES, TIMING_SECONDS)
+        self.destroy_subscription(subscription)
+        return sorted(times.items())
+
     def ask(self, kind: Any, service: str, seconds: float, **request: object) -> Any:
         """The response, or None if there is none in time."""
         client = self.create_client(kind, service)
@@ -50,7 +68,7 @@ def tool_node(name: str = "", this_host_only: bool = False) -> Iterator[ToolNode
     """It has a context of its own, so it can live inside `ros2 launch`."""
     context = rclpy.Context()
     usual = dict(os.environ)
-    os.environ.update(THIS_HOST_ONLY if this_host_only else {})
+    os.environ.update(room_in_cyclone() | (THIS_HOST_ONLY if this_host_only else {}))
     try:
         rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
         node = ToolNode(name or f"dqn_tool_{os.getpid()}", context=context)

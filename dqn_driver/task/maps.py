@@ -18,6 +18,8 @@ BLOCK_SIDES = (45.0, 130.0)
 LONGEST_STREET = 260.0
 NARROW_SHARE = 0.8
 MAP_SPACING = 560.0
+# The rise of the ground along x and y. Only AirSim's stand-in has heights.
+HILLSIDE = (0.04, 0.02)
 
 
 def _street_positions(rng: np.random.Generator) -> np.ndarray:
@@ -83,7 +85,8 @@ def load_map(settings: MapSettings) -> RoadMap:
     if is_built_in(settings.map):
         name, _, seed = settings.map.partition(":")
         roads = BUILT_IN_MAPS[name](np.random.default_rng(int(seed or 0)), settings.road_width)
-        return RoadMap(roads.segments * settings.map_scale, roads.widths)
+        segments = roads.segments * settings.map_scale
+        return RoadMap(segments, roads.widths, heights=segments @ HILLSIDE)
     path = Path(settings.map).expanduser()
     if not path.exists():
         raise UserError(

@@ -17,6 +17,7 @@ class Fix(NamedTuple):
     pose: Pose
     speed: float
     climb: float = 0.0
+    height: float = 0.0
 
 
 class Track:
@@ -29,7 +30,7 @@ class Track:
 
     def add(self, fix: Fix) -> bool:
         """Returns whether the fix is news: AirSim repeats its state, for ever during a pause."""
-        if not all(map(math.isfinite, (*fix.pose, fix.speed, fix.climb))):
+        if not all(map(math.isfinite, (*fix.pose, fix.speed, fix.climb, fix.height))):
             return False
         if self._fixes and fix.stamp < self._fixes[-1].stamp - FURTHEST:
             self._fixes.clear()

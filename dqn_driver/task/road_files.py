@@ -1,7 +1,7 @@
 """Road files: one segment a row, as the AirSim cookbook's, or points along a centre line."""
 
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from dqn_driver.core.errors import UserError
 from dqn_driver.core.files import read_bytes
 from dqn_driver.core.settings import values_in
+from dqn_driver.task.laps import lap_in
 from dqn_driver.task.number_table import Table, parse_table
 from dqn_driver.task.roads import RoadMap
 from dqn_driver.task.route_files import route_table
@@ -23,6 +24,7 @@ MOST_LOPSIDED = 5.0
 # Typical segments longer than this, in metres, mean that the numbers are centimetres.
 LONGEST_BELIEVABLE_SEGMENT = 1000.0
 _UNIT = r"([ _]?[(\[]?(m|cm)[)\]]?)?"
+_HEIGHT = f"(pos[ _])?z{_UNIT}"
 
 
 def read_road_file(path: Path, settings: MapSettings) -> RoadMap:
@@ -49,40 +51,50 @@ def _build(table: Table, settings: MapSettings) -> RoadMap:
     if len(settings.map_offset) != 2:
         raise UserError("map_offset must be two numbers, [X, Y]")
     rows, is_segments = _columns(table, settings.map_format)
+    heights = [] if is_segments else list(set(_named(table, _HEIGHT)) - table.flaws.keys())
+    unused = table.rows.shape[1] - rows.shape[1] - len(heights)
+    has_widths = rows.shape[1] == 4 and not is_segments
+    rows = np.column_stack([rows, table.rows[:, heights] if heights else np.zeros(len(rows))])
     if np.abs(rows).max() > MAX_COORDINATE * 100:
         raise UserError(f"a coordinate is beyond the limit of {MAX_COORDINATE / 1000:,.0f} km")
+    kind = "segments" if is_segments else "a centre line" + " with widths" * has_widths
+    is_log = bool({"pos_x", "pos x"} & set(table.names)) and rows.shape[1] == 3
+    if is_log:
+        lap = lap_in(rows)
+        rows, kind = lap.rows, "one lap of a drive" if lap.is_closed else "a drive"
+    is_ned = is_segments or is_log if settings.map_axes == "auto" else settings.map_axes == "ned"
     scale = settings.map_scale * (0.01 if settings.map_units == "cm" else 1)
-    segments, widths = (rows.reshape(-1, 2, 2), None) if is_segments else _along_centre_line(rows)
-    is_airsims = is_segments or bool({"pos_x", "pos x"} & set(table.names))
-    is_ned = is_airsims if settings.map_axes == "auto" else settings.map_axes == "ned"
-    segments = (segments - settings.map_offset) * scale * [1, -1 if is_ned else 1]
+    ends = rows[:, :4].reshape(-1, 2, 2) if is_segments else _along_centre_line(rows)
+    segments = (ends[..., :2] - settings.map_offset) * scale * [1, -1 if is_ned else 1]
     lengths = np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1)
     kept = lengths > 1e-3
     if not kept.any():
         raise UserError("it has no road of any length")
     _check_units(lengths[kept], settings)
-    kind = "segments" if is_segments else "a centre line" + " with widths" * (widths is not None)
     repeats = int((~kept[: len(rows) - (not is_segments)]).sum())
-    reading = f"read as {kind}: used {len(rows) - repeats} of {len(rows)} rows"
+    reading = f"read as {kind}{', with heights' * bool(heights)}: "
+    reading += f"used {len(rows) - repeats} of {len(table.rows)} rows"
     reading += f"; left out {repeats} that add no length" * bool(repeats)
-    if unused := table.rows.shape[1] - rows.shape[1]:
-        reading += f"; left out {unused} other columns"
-    if widths is None:
-        return RoadMap(segments[kept], np.full((kept.sum(), 2), settings.road_width / 2), reading)
-    if widths[kept].min() <= 0 or widths.max() * scale > WIDEST_HALF_ROAD:
-        raise UserError(
-            f"widths must be above 0 and at most {WIDEST_HALF_ROAD:g} m; check map_units"
-        )
-    return RoadMap(segments[kept], widths[kept] * scale, reading)
+    reading += f"; left out {unused} other columns" * bool(unused)
+    widths = np.full((kept.sum(), 2), settings.road_width / 2)
+    if has_widths:
+        widths = ends[kept, 0, 2:4] * scale
+        if widths.min() <= 0 or widths.max() > WIDEST_HALF_ROAD:
+            raise UserError(
+                f"widths must be above 0 and at most {WIDEST_HALF_ROAD:g} m; check map_units"
+            )
+    up = ends[kept, :, -1] * (-scale if is_ned else scale) if heights else None
+    return RoadMap(segments[kept], widths, reading, up)
+
+
+def _named(table: Table, *patterns: str) -> list[int]:
+    found = [[i for i, n in enumerate(table.names) if re.fullmatch(p, n)] for p in patterns]
+    return [matches[0] for matches in found] if all(found) else []
 
 
 def _columns(table: Table, layout: str) -> tuple[np.ndarray, bool]:
     """The columns that matter, in order, and whether they are segments."""
-
-    def named(*patterns: str) -> list[int]:
-        found = [[i for i, n in enumerate(table.names) if re.fullmatch(p, n)] for p in patterns]
-        return [matches[0] for matches in found] if all(found) else []
-
+    named = partial(_named, table)
     if ends := named(*(f"{axis}[ _]?{end}{_UNIT}" for end in "12" for axis in "xy")):
         return table.columns(ends), True
     if layout != "segments" and (points := named(*(f"(pos[ _])?{axis}{_UNIT}" for axis in "xy"))):
@@ -140,16 +152,15 @@ def _most_ends_meet(starts: np.ndarray, ends: np.ndarray) -> bool:
     return bool(meetings[meetings > 1].sum() > len(starts))
 
 
-def _along_centre_line(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """Joins the points, and closes the loop if the ends are about a step apart."""
+def _along_centre_line(rows: np.ndarray) -> np.ndarray:
+    """Pairs each row with the next, and closes the loop if the ends are about a step apart."""
     if len(rows) < 2:
         raise UserError("a centre line needs at least two points")
     steps = np.linalg.norm(np.diff(rows[:, :2], axis=0), axis=1)
     gap = np.linalg.norm(rows[-1, :2] - rows[0, :2])
     if len(rows) > 3 and gap <= max(1.2 * steps.max(), min(3 * np.median(steps), steps.sum() / 20)):
         rows = np.vstack([rows, rows[:1]])
-    segments = np.stack([rows[:-1, :2], rows[1:, :2]], axis=1)
-    return segments, rows[:-1, 2:] if rows.shape[1] == 4 else None
+    return np.stack([rows[:-1], rows[1:]], axis=1)
 
 
 def _check_units(lengths: np.ndarray, settings: MapSettings) -> None:

@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 import shapely
 
+from dqn_driver.core.errors import refuse_if
 from dqn_driver.task.pose import Pose
 
 FAR = 2048.0
@@ -27,10 +28,18 @@ def xy(points: np.ndarray) -> np.ndarray:
 
 
 class RoadMap:
-    def __init__(self, segments: np.ndarray, widths: np.ndarray, reading: str = "") -> None:
+    def __init__(
+        self,
+        segments: np.ndarray,
+        widths: np.ndarray,
+        reading: str = "",
+        heights: np.ndarray | None = None,
+    ) -> None:
         """`segments` is (n, 2 ends, xy); `widths` is (n, 2), right and left of the centre line."""
+        refuse_if(shapely.__version__ < "2", "this Shapely is too old: pip install 'shapely>=2'")
         self.segments = segments
         self.widths = widths
+        self.heights = heights  # of each segment's ends, if the map has any
         self.reading = reading  # how its file was read, in words
         self.tree = shapely.STRtree(shapely.linestrings(segments))
 
@@ -77,6 +86,19 @@ class RoadMap:
         )
         start, end = self._stations[index : index + 2].tolist()
         return index, min(end, start + max(0.0, at.real)), at.imag
+
+    def height(self, x: float, y: float) -> float:
+        """Of the nearest centre line."""
+        if self.heights is None:
+            return 0.0
+        index, along, _ = self.locate(x, y)
+        return float(np.interp(along, self._stations[index : index + 2], self.heights[index]))
+
+    def pitch(self, pose: Pose, length: float) -> float:
+        """Of a car that long, in radians, with its nose up."""
+        dx, dy = length / 2 * math.cos(pose.yaw), length / 2 * math.sin(pose.yaw)
+        rise = self.height(pose.x + dx, pose.y + dy) - self.height(pose.x - dx, pose.y - dy)
+        return math.atan2(rise, length)
 
     def distance(self, x: float, y: float) -> float:
         """Metres to the nearest centre line."""

@@ -124,7 +124,8 @@ USAGES = {
     "road_recording": Usage(
         "`roads --record`",
         _ALL - names(MapSettings, "car car_width config")
-        - names("vehicle odom_topic odom_axes airsim_vehicle connect_seconds"),
+        - names("vehicle odom_topic odom_axes airsim_vehicle connect_seconds")
+        - names("rpc_host rpc_port rpc_timeout"),
     ),
     "doctor": Usage(
         "`doctor`",

@@ -10,7 +10,7 @@ from typing import Any
 import psutil
 
 from dqn_driver.agents.replay import record_dtype
-from dqn_driver.core.errors import UserError, refuse_if, say
+from dqn_driver.core.errors import UserError, refuse_if, require, say
 from dqn_driver.core.parts import is_users
 from dqn_driver.core.settings import names, parse_values
 from dqn_driver.policy.file import Policy
@@ -186,6 +186,7 @@ def task_of(config: Config) -> dict[str, Any]:
 def training_config(request: Request) -> Config:
     """Refuses a run that cannot work, before anything starts."""
     config = request.config()
+    require("training", *["matplotlib", "tensorboard"] * config.learns)
     if (
         config.learns
         and not request.values().keys() & THE_CROP

@@ -1,7 +1,7 @@
 """The Vehicle interface: its nodes, its clock, its world, its command and whether it is real."""
 
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, Protocol
 
 from dqn_driver.core.errors import UserError
@@ -44,6 +44,9 @@ class RosGraph(Protocol):
         """Those that are published, and those that are subscribed to."""
 
     def flag(self, node: str, parameter: str) -> bool: ...
+
+    def frame_times(self, topic: str) -> list[tuple[float, float]]:
+        """For a few images, the stamp and the time of arrival, in seconds."""
 
 
 class Vehicle(Part):
@@ -154,6 +157,10 @@ class Vehicle(Part):
     def checkups(self) -> dict[str, Callable[[], str]]:
         """Its own, for `doctor`. Each returns what it found, or raises with the remedy."""
         return {}
+
+    def driven_by_hand(self) -> AbstractContextManager[None]:
+        """While this lasts, its own keyboard or handset has control."""
+        return nullcontext()
 
     def true_colour_order(self) -> str:
         """Of its images, if that is known whatever their label says."""

@@ -20,6 +20,12 @@ PROFILE = """<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profil
 </builtin></rtps></participant></profiles>
 """
 LOCATOR = "<locator><udpv4><address>127.0.0.1</address><port>{}</port></udpv4></locator>"
+# Cyclone DDS stops at 32 too, and on Humble at 10. What it reads last wins.
+CYCLONE_VARIABLE = "CYCLONEDDS_URI"
+CYCLONE_ROOM = (
+    "<CycloneDDS><Domain><Discovery><MaxAutoParticipantIndex>"
+    f"{CROWDED.stop}</MaxAutoParticipantIndex></Discovery></Domain></CycloneDDS>"
+)
 
 
 def domain() -> int:
@@ -29,7 +35,12 @@ def domain() -> int:
     return int(text)
 
 
-def crowded_host(folder: Path) -> dict[str, str]:
+def room_in_cyclone() -> dict[str, str]:
+    """The environment in which many processes still start. A user's configuration wins."""
+    return {CYCLONE_VARIABLE: f"{CYCLONE_ROOM},{os.environ.get(CYCLONE_VARIABLE, '')}".rstrip(",")}
+
+
+def room_in_fast_dds(folder: Path) -> dict[str, str]:
     """The environment in which many processes still find each other. A user's profile wins."""
     if os.environ.get(PROFILE_VARIABLE):
         return {}

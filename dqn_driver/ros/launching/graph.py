@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from dqn_driver.core.errors import UserError, refuse_if
 from dqn_driver.core.parameter_files import parameter_file_text
-from dqn_driver.ros.launching.dds import THIS_HOST_ONLY, crowded_host
+from dqn_driver.ros.launching.dds import THIS_HOST_ONLY, room_in_cyclone, room_in_fast_dds
 from dqn_driver.ros.launching.process import REFUSED
 from dqn_driver.ros.launching.session import MAY_ARM, RELEASED, Session
 from dqn_driver.training.config import Config, vehicle_of
@@ -64,8 +64,10 @@ class Graph:
         reaches_out = self.config.network and node.role in ("trainer", "episode")
         stays_here = (self.isolated or self.shared) and not reaches_out
         session = replace(self.session, car=node.car)
-        local = THIS_HOST_ONLY | (crowded_host(session.folder) if self._has_several_cars else {})
-        return session.environment() | (local if stays_here else {})
+        local = THIS_HOST_ONLY | (
+            room_in_fast_dds(session.folder) if self._has_several_cars else {}
+        )
+        return session.environment() | room_in_cyclone() | (local if stays_here else {})
 
     def parameter_file(self, node: NodeSpec) -> str:
         path = self.session.folder / f"{node.car}.{node.role}.yaml"

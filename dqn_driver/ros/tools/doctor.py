@@ -22,7 +22,7 @@ from dqn_driver.training.config import vehicle_of
 from dqn_driver.training.request import Request
 
 LISTEN_SECONDS = 2.0
-SLOWEST_RATE = 4.5
+FRAMES_IN_A_WATCHDOG = 1.35
 NUDGE = Command(Controls(0.0, 0.5, 0.0), 0.4)
 MOVING = 0.2
 
@@ -51,6 +51,10 @@ class Doctor:
         if self._fixes and move:
             yield "motion", self._motion
 
+    @property
+    def _listening(self) -> float:
+        return max(LISTEN_SECONDS, 2 * self._config.watchdog)
+
     def _wiring(self) -> str:
         node, look = self._node, lambda: contextlib.nullcontext(self._node)
         self._request.inherited |= vehicle_of(self._config).probe(self._given, look)
@@ -65,7 +69,7 @@ class Doctor:
             topics.best_effort(1),
         )
         node.spin_until(lambda: self._images, LISTEN_SECONDS)
-        node.spin_for(LISTEN_SECONDS)
+        node.spin_for(self._listening)
         self._wired = True
         return (
             f"{config.image_topic}, {config.odom_topic} ({config.odom_axes} axes), "
@@ -77,8 +81,8 @@ class Doctor:
             raise UserError(topics.silence_advice(self._node, self._config.image_topic))
         stamps = {stamp_of(message) or id(message) for message in self._images}  # 0 is unset
         refuse_if(len(stamps) == 1 < len(self._images), "the images' stamps do not advance")
-        rate = (len(stamps) - 1) / LISTEN_SECONDS
-        if rate < SLOWEST_RATE:
+        rate = (len(stamps) - 1) / self._listening
+        if rate * self._config.watchdog < FRAMES_IN_A_WATCHDOG:
             raise UserError(
                 f"{rate:.1f} new stamps a second is too few; lower the resolution or the "
                 "graphics quality, and drop other cameras"

@@ -1,7 +1,6 @@
 """A stand-in for AirSim's ROS 2 bridge, in any fork's dialect."""
 
 import argparse
-import threading
 import time
 from collections import deque
 from typing import Any
@@ -11,34 +10,31 @@ from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 
-from dqn_driver.core.errors import UserError
-from dqn_driver.core.settings import values_in
 from dqn_driver.ros.commands import interface
 from dqn_driver.ros.messages import fill_odometry, image_message, stamped
 from dqn_driver.task.actions import Controls
 from dqn_driver.task.pose import Pose
-from dqn_driver.task.settings import MapSettings
 from dqn_driver.training.config import Config
 from dqn_driver.vehicles.airsim.axes import swap_vector, swap_yaw, to_ned
 from dqn_driver.vehicles.airsim.forks import FORKS
-from dqn_driver.vehicles.airsim.stand_in_rpc import StandInServer
 from dqn_driver.vehicles.airsim.stand_in_world import StandInWorld
-from dqn_driver.vehicles.airsim.vehicle import STAND_IN_MAP
 
 STATE_SECONDS = 0.01
 
 
 class StandInBridge:
-    def __init__(self, node: Node, config: Config, options: argparse.Namespace) -> None:
+    def __init__(
+        self, node: Node, config: Config, world: StandInWorld, options: argparse.Namespace
+    ) -> None:
         self._options, self._fork = options, FORKS[options.fork]
         self._axes = "enu" if options.enu and options.fork != "cosys" else self._fork.axes
-        self._world = StandInWorld(config, self._fork)
+        self._world = world
         self._rng = np.random.default_rng()
         self._in_flight: deque[tuple[float, Image]] = deque()
         self._pending: Controls | None = None
-        self._vehicle = config.airsim_vehicle or "PhysXCar"
+        self._vehicle = config.airsim_vehicle
         node.declare_parameter("coordinate_system_enu", self._axes == "enu")
-        car, camera = f"~/{self._vehicle}", config.airsim_camera or "front_center"
+        car, camera = f"~/{self._vehicle}", config.airsim_camera
         self._state = interface("airsim_interfaces/msg/CarState")()
         self._odometry = Odometry()
         self._images = node.create_publisher(
@@ -53,20 +49,6 @@ class StandInBridge:
         node.create_service(interface("airsim_interfaces/srv/Reset"), "~/reset", self._on_reset)
         node.create_timer(STATE_SECONDS, self._exchange_state)
         node.create_timer(1 / options.rate, self._capture)
-        if not options.no_rpc:
-            self._serve(config)
-
-    def _serve(self, config: Config) -> None:
-        settings = {"SimMode": "Car", STAND_IN_MAP: values_in(MapSettings, config)}
-        try:
-            server = StandInServer(
-                config.rpc_port, self._world, self._fork, self._vehicle, settings
-            )
-        except OSError as error:
-            raise UserError(
-                f"cannot serve RPC on port {config.rpc_port}: {error.strerror}"
-            ) from error
-        threading.Thread(target=server.serve_forever, daemon=True).start()
 
     def _on_command(self, message: Any) -> None:
         self._pending = Controls(message.steering, message.throttle, message.brake)
@@ -101,11 +83,8 @@ class StandInBridge:
     def _capture(self) -> None:
         with self._world.lock:
             image = self._world.render()
-            stamp = time.time_ns() if self._world.paused else self._world.stamp
-        encoding = self._fork.encoding
-        message = image_message(
-            image if encoding == "rgb8" else image[..., ::-1], stamp, "optical", encoding
-        )
+            stamp = self._world.now if self._world.paused else self._world.stamp
+        message = image_message(image, stamp, "optical", self._fork.encoding)
         if self._rng.random() < self._options.empty_frames:
             message.data, message.step = message.data[:0], 0
         self._in_flight.append(

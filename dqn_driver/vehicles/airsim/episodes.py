@@ -23,7 +23,7 @@ SILENCE_SECONDS = 2.0
 SETTLE_SECONDS = 4.0
 ROLL_SECONDS = 6.0
 AT_REST = 0.15
-DROP_METRES = 0.05
+DROP_METRES = 0.15
 POSE_TOLERANCE = (1.0, math.radians(15))
 # The map is blamed when this many of the last ten starts fail, or hit something near the centre.
 MISFITS_ALLOWED = 6
@@ -57,7 +57,8 @@ class AirSimEpisodes:
         self._heard = {settings.odom_topic: -math.inf, settings.image_topic: -math.inf}
         self._episode = settings.first_episode
         self._spawn: Pose | None = None
-        self._rest_z = 0.0
+        self._ground_z = 0.0  # AirSim's z of a car at rest, where the map's height is 0
+        self._silence = max(SILENCE_SECONDS, 2 * settings.watchdog)
         self._misfits: deque[bool] = deque(maxlen=10)
         self._dead_rolls = 0
 
@@ -129,7 +130,8 @@ class AirSimEpisodes:
             target = self.roads.random_start(
                 rng, self._settings.start_span, self._settings.start_facing
             )
-            self._rpc.teleport(target, self._rest_z - DROP_METRES)
+            z = self._ground_z - self.roads.height(target.x, target.y) - DROP_METRES
+            self._rpc.teleport(target, z, self.roads.pitch(target, self._settings.car_length))
         if (yield from self._settle(lambda: _is_near(self._fix.pose, target), 0.2)):
             return True
         if self._has_rpc and not _is_near(self._fix.pose, truth := self._rpc.pose()[0]):
@@ -146,10 +148,13 @@ class AirSimEpisodes:
         if not (yield from self._settle(lambda: True, 0.6)):
             raise Outage("the car does not come to rest after a reset")
         self._spawn = spawn = self._fix.pose
-        if self._has_rpc:
-            self._rest_z = self._rpc.pose()[1]
-        elif (distance := self.roads.distance(spawn.x, spawn.y)) > self._settings.off_road_distance:
+        distance = self.roads.distance(spawn.x, spawn.y)
+        is_on_road = distance <= self._settings.off_road_distance
+        if not (self._has_rpc or is_on_road):
             raise self._misfit(f"the car spawns {distance:.1f} m from the nearest road")
+        # The origin of z differs by fork. Away from the roads, heights are taken as recorded here.
+        if is_on_road or self.roads.heights is None:
+            self._ground_z = self.roads.height(spawn.x, spawn.y) - self._fix.height
 
     def _settle(self, in_place: Callable[[], bool], seconds: float) -> Waiting:
         """Waits until the car has stood in place for `seconds` of the simulator's clock."""
@@ -183,7 +188,7 @@ class AirSimEpisodes:
         self._frames.clear()
         self._bridge.announce(Phase.DRIVE)
         first: int | None = None
-        patience = time.monotonic() + SILENCE_SECONDS
+        hit, patience = calm, time.monotonic() + self._silence
         while (yield from self._until(lambda: bool(self._frames), 2 * SILENCE_SECONDS)):
             stamp, position = self._frames.popleft()
             if first is None and position == 0 and stamp < settled:
@@ -199,7 +204,8 @@ class AirSimEpisodes:
             yield from self._until(lambda at=stamp: self._fix.stamp >= at, FURTHEST / 1e9)  # type: ignore[misc]
             if (fix := self._track.at(stamp)) is None:
                 return
-            hit = self._last_collision()
+            # A lasting contact renews its stamp in every game frame, so the first one is kept.
+            hit = self._last_collision() if hit == calm else hit
             # Frames come late, so a hit just after this one belongs to the next.
             collided = hit != calm and not 0 < hit - stamp < 1e9
             outcome = self._referee.judge(
@@ -219,17 +225,18 @@ class AirSimEpisodes:
         return self._rpc.last_collision() if self._has_rpc else 0
 
     def _until(self, condition: Callable[[], bool], seconds: float) -> Waiting:
-        deadline = time.monotonic() + seconds
+        """For up to `seconds` of the simulator's clock, which may well be slow."""
+        started = self._fix.stamp
         while not condition():
             self._check_inputs()
-            if time.monotonic() > deadline:
+            if abs(self._fix.stamp - started) > seconds * 1e9:
                 return False
             yield
         return True
 
     def _check_inputs(self) -> None:
         now = time.monotonic()
-        if silent := [topic for topic, at in self._heard.items() if now - at > SILENCE_SECONDS]:
+        if silent := [topic for topic, at in self._heard.items() if now - at > self._silence]:
             raise Outage(
                 f"nothing new on {' or '.join(silent)}; are the simulator and its bridge running?"
             )
@@ -243,8 +250,9 @@ class AirSimEpisodes:
             )
 
     def _misfit(self, evidence: str) -> UserError:
+        level = ". It has no heights, so the world must be level" * (self.roads.heights is None)
         return UserError(
-            f"the map does not fit this world: {evidence}. Check map_units, map_offset and "
+            f"the map does not fit this world: {evidence}{level}. Check map_units, map_offset and "
             "map_axes, or record a map with `dqn-driver roads --record FILE`"
         )
 

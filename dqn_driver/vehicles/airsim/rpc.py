@@ -9,10 +9,18 @@ from typing import Any
 import msgpack
 
 from dqn_driver.core.errors import UserError
+from dqn_driver.task.actions import STOP
 from dqn_driver.task.pose import Pose
 from dqn_driver.vehicles.airsim.axes import to_map, to_ned, yaw_of
 from dqn_driver.vehicles.airsim.settings import AirSimSettings
-from dqn_driver.vehicles.airsim.structs import COLLISION, POSE, from_wire, pose_struct, to_wire
+from dqn_driver.vehicles.airsim.structs import (
+    CAR_CONTROLS,
+    COLLISION,
+    POSE,
+    from_wire,
+    pose_struct,
+    to_wire,
+)
 
 REQUEST, REPLY = 0, 1
 MAX_MESSAGE_BYTES = 2**20
@@ -46,7 +54,20 @@ class RpcClient:
 
     def reset(self) -> None:
         self.call("reset")
-        self.call("enableApiControl", True, self._vehicle)
+        self.set_control(True)
+
+    def has_control(self) -> bool:
+        return bool(self.call("isApiControlEnabled", self._vehicle))
+
+    def set_control(self, enabled: bool) -> None:
+        """A change lets go of the brake."""
+        self.call("enableApiControl", enabled, self._vehicle)
+
+    def brake(self) -> None:
+        """Call `pose` first, to learn the form of the structs."""
+        flags = {"handbrake": False, "is_manual_gear": False, "gear_immediate": True}
+        struct = to_wire(CAR_CONTROLS, STOP.controls._asdict() | flags, self.array_structs)
+        self.call("setCarControls", struct, self._vehicle)
 
     def pose(self) -> tuple[Pose, float]:
         reply = self.call("simGetVehiclePose", self._vehicle)
@@ -55,9 +76,9 @@ class RpcClient:
         with self._failing_as("simGetVehiclePose"):
             return pose_from(from_wire(POSE, reply))
 
-    def teleport(self, pose: Pose, z: float) -> None:
+    def teleport(self, pose: Pose, z: float, pitch: float = 0.0) -> None:
         """Call `pose` first, to learn the form of the structs."""
-        struct = to_wire(POSE, pose_struct(to_ned(pose), z), self.array_structs)
+        struct = to_wire(POSE, pose_struct(to_ned(pose), z, pitch), self.array_structs)
         self.call("simSetVehiclePose", struct, True, self._vehicle)
 
     def last_collision(self) -> int:

@@ -2,18 +2,24 @@
 
 import contextlib
 import json
+import socket
 import socketserver
+import threading
 from collections.abc import Callable
 from typing import Any
 
 import msgpack
 
+from dqn_driver.core.errors import UserError
+from dqn_driver.core.settings import values_in
 from dqn_driver.task.actions import Controls
+from dqn_driver.task.settings import MapSettings
 from dqn_driver.vehicles.airsim.axes import to_ned
 from dqn_driver.vehicles.airsim.forks import Fork
 from dqn_driver.vehicles.airsim.rpc import MAX_MESSAGE_BYTES, REPLY, pose_from
 from dqn_driver.vehicles.airsim.stand_in_world import StandInWorld
 from dqn_driver.vehicles.airsim.structs import (
+    CAR_CONTROLS,
     COLLISION,
     POSE,
     VECTOR,
@@ -23,28 +29,32 @@ from dqn_driver.vehicles.airsim.structs import (
     to_wire,
     vector,
 )
+from dqn_driver.vehicles.airsim.vehicle import STAND_IN_MAP
 
 KINEMATICS: Struct = POSE | {
     f"{kind}_{rate}": VECTOR
     for rate in ("velocity", "acceleration")
     for kind in ("linear", "angular")
 }
-CAR_CONTROLS: Struct = dict.fromkeys(
-    [
-        "throttle",
-        "steering",
-        "brake",
-        "handbrake",
-        "is_manual_gear",
-        "manual_gear",
-        "gear_immediate",
-    ]
-)
 CAR_STATE: Struct = {
     **dict.fromkeys(["speed", "gear", "rpm", "maxrpm", "handbrake"]),
     "kinematics_estimated": KINEMATICS,
     "timestamp": None,
 }
+GEO_POINT: Struct = dict.fromkeys(["latitude", "longitude", "altitude"])
+ENVIRONMENT: Struct = {
+    "position": VECTOR,
+    "geo_point": GEO_POINT,
+    "gravity": VECTOR,
+    **dict.fromkeys(["air_pressure", "temperature", "air_density"]),
+}
+GNSS: Struct = {
+    "geo_point": GEO_POINT,
+    **dict.fromkeys(["eph", "epv"]),
+    "velocity": VECTOR,
+    **dict.fromkeys(["fix_type", "time_utc"]),
+}
+GPS: Struct = {"time_stamp": None, "gnss": GNSS, "is_valid": None}
 
 
 class StandInServer(socketserver.ThreadingTCPServer):
@@ -64,6 +74,10 @@ class StandInServer(socketserver.ThreadingTCPServer):
             "reset": world.reset,
             "simPause": lambda paused: setattr(world, "paused", paused),
             "simIsPaused": lambda: world.paused,
+            # Cosys-AirSim's bridge asks for these as it starts.
+            "simListInstanceSegmentationObjects": list,
+            "simGetInstanceSegmentationColorMap": list,
+            "simListInstanceSegmentationPoses": lambda _ned, _visible: [],
         }
         # These take the vehicle's name last.
         self._per_vehicle: dict[str, Callable[..., object]] = {
@@ -75,12 +89,17 @@ class StandInServer(socketserver.ThreadingTCPServer):
             "simGetCollisionInfo": self._read_collision,
             "getCarState": self._car_state,
             "setCarControls": self._set_controls,
+            "armDisarm": lambda _: True,
+            "simGetGroundTruthEnvironment": lambda: self._out(ENVIRONMENT, {}),
+            "getGpsData": lambda _: self._out(GPS, {"time_stamp": world.stamp, "is_valid": False}),
+            "simGetImages": lambda requests: [self._image(request) for request in requests],
         }
 
     def answer(self, method: str, arguments: list[Any]) -> tuple[str | None, object]:
         """An error or a result."""
         try:
             with self._world.lock:
+                self._world.tick()
                 if method in self._general:
                     return None, self._general[method](*arguments)
                 *arguments, vehicle = arguments
@@ -113,6 +132,22 @@ class StandInServer(socketserver.ThreadingTCPServer):
         state = {"speed": world.car.speed, "handbrake": False, "timestamp": world.stamp}
         return self._out(CAR_STATE, state | {"kinematics_estimated": kinematics})
 
+    def _image(self, request: dict[str, Any]) -> object:
+        """In the map form alone, as Cosys-AirSim's bridge asks for it."""
+        if request["image_type"] or request["compress"] or request["pixels_as_float"]:
+            raise ValueError("the stand-in has only raw Scene images")
+        image, pose = self._world.render(), self._pose()
+        return request | {
+            "image_data_uint8": image.tobytes(),
+            "image_data_float": [],
+            "camera_position": pose["position"],
+            "camera_orientation": pose["orientation"],
+            "time_stamp": self._world.now if self._world.paused else self._world.stamp,
+            "message": "",
+            "width": image.shape[1],
+            "height": image.shape[0],
+        }
+
     def _set_controls(self, struct: object) -> None:
         controls = self._in(CAR_CONTROLS, struct)
         self._world.command(Controls(*(controls[name] for name in Controls._fields)))
@@ -122,6 +157,7 @@ class _Connection(socketserver.BaseRequestHandler):
     server: StandInServer
 
     def handle(self) -> None:
+        self.request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         requests = msgpack.Unpacker(max_buffer_size=MAX_MESSAGE_BYTES)
         with contextlib.suppress(OSError, ValueError, TypeError, msgpack.UnpackException):
             while data := self.request.recv(65536):
@@ -130,3 +166,27 @@ class _Connection(socketserver.BaseRequestHandler):
                     self.request.sendall(
                         msgpack.packb([REPLY, call, *self.server.answer(method, arguments)])
                     )
+
+
+def serve(settings: Any, world: StandInWorld, fork: Fork) -> None:
+    """In the background, until this process ends."""
+    camera = {"X": settings.camera_ahead, "Y": 0, "Z": -1, "Pitch": 0, "Roll": 0, "Yaw": 0}
+    capture = {"Width": settings.camera_width, "Height": settings.camera_height}
+    camera["CaptureSettings"] = [capture | {"ImageType": 0, "FOV_Degrees": settings.sim_fov}]
+    car = {"VehicleType": "PhysXCar", "Cameras": {settings.airsim_camera: camera}}
+    its_settings = {
+        "SettingsVersion": 2.0,
+        "SimMode": "Car",
+        "ClockSpeed": world.clock_speed,
+        "Vehicles": {settings.airsim_vehicle: car},
+        STAND_IN_MAP: values_in(MapSettings, settings),
+    }
+    try:
+        server = StandInServer(
+            settings.rpc_port, world, fork, settings.airsim_vehicle, its_settings
+        )
+    except OSError as error:
+        raise UserError(
+            f"cannot serve RPC on port {settings.rpc_port}: {error.strerror}"
+        ) from error
+    threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -8,7 +8,19 @@ from dqn_driver.task.pose import Pose
 # Each struct is its fields in order; a field is another struct, or None for a plain value.
 Struct = dict[str, Any]
 VECTOR: Struct = dict.fromkeys(["x_val", "y_val", "z_val"])
-POSE: Struct = {"position": VECTOR, "orientation": {"w_val": None, **VECTOR}}
+QUATERNION: Struct = {"w_val": None, **VECTOR}
+POSE: Struct = {"position": VECTOR, "orientation": QUATERNION}
+CAR_CONTROLS: Struct = dict.fromkeys(
+    [
+        "throttle",
+        "steering",
+        "brake",
+        "handbrake",
+        "is_manual_gear",
+        "manual_gear",
+        "gear_immediate",
+    ]
+)
 COLLISION: Struct = {
     **dict.fromkeys(["has_collided", "penetration_depth", "time_stamp"]),
     **dict.fromkeys(["normal", "impact_point", "position"], VECTOR),
@@ -38,6 +50,7 @@ def vector(*values: float) -> dict[str, float]:
     return dict(zip(VECTOR, map(float, values), strict=True))
 
 
-def pose_struct(ned: Pose, z: float) -> dict[str, Any]:
-    turn = {"w_val": math.cos(ned.yaw / 2), **vector(0, 0, math.sin(ned.yaw / 2))}
+def pose_struct(ned: Pose, z: float, pitch: float = 0.0) -> dict[str, Any]:
+    cos, sin, level, up = (f(angle / 2) for angle in (ned.yaw, pitch) for f in (math.cos, math.sin))
+    turn = {"w_val": cos * level, **vector(-sin * up, cos * up, sin * level)}
     return {"position": vector(ned.x, ned.y, z), "orientation": turn}

@@ -1,11 +1,11 @@
 """AirSim as a vehicle, behind its ROS bridge."""
 
 import json
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, closing
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from typing import Any
 
-from dqn_driver.core.errors import UserError
+from dqn_driver.core.errors import UserError, refuse_if, say
 from dqn_driver.core.run_settings import VEHICLE_TOPICS
 from dqn_driver.core.settings import parse_values
 from dqn_driver.task.settings import MapSettings
@@ -13,6 +13,7 @@ from dqn_driver.vehicles.airsim.discovery import discover_airsim
 from dqn_driver.vehicles.airsim.forks import FORKS
 from dqn_driver.vehicles.airsim.rpc import RpcClient, RpcError
 from dqn_driver.vehicles.airsim.settings import AirSimSettings
+from dqn_driver.vehicles.airsim.timing import fit_to_camera
 from dqn_driver.vehicles.commands import CarControlsCommand
 from dqn_driver.vehicles.vehicle import RosGraph, Vehicle
 
@@ -30,6 +31,9 @@ class AirSim(Vehicle):
     def roles(self) -> tuple[str, ...]:
         return ("referee", "safety") if self.is_refereed else ("safety",)
 
+    def defaults(self) -> dict[str, Any]:
+        return super().defaults() | {"car": "airsim"}
+
     def check(self) -> None:
         super().check()
         if self.settings.actors > 1:
@@ -41,10 +45,35 @@ class AirSim(Vehicle):
     def probe(
         self, given: Mapping[str, Any], look: Callable[[], AbstractContextManager[RosGraph]]
     ) -> dict[str, Any]:
-        if given.keys() >= {*VEHICLE_TOPICS, "odom_axes"}:
-            return {}
+        settings, found = self.settings, dict[str, Any]()
         with look() as graph:
-            return discover_airsim(graph, given, self.settings.connect_seconds)
+            if not given.keys() >= {*VEHICLE_TOPICS, "odom_axes"}:
+                found |= discover_airsim(graph, given, settings.connect_seconds)
+            if camera := {**given, **found}["image_topic"]:
+                if settings.mode != "doctor" and (haste := self._complaint_of_clock()):
+                    say(f"Warning: {haste}")
+                found |= fit_to_camera(settings, graph.frame_times(camera), given)
+        return found
+
+    @contextmanager
+    def driven_by_hand(self) -> Iterator[None]:
+        """Two forks' bridges take API control for good, and AirSim then ignores the keyboard."""
+        with closing(RpcClient(self.settings)) as client:
+            try:
+                client.pose()
+                if had_control := client.has_control():
+                    client.set_control(False)
+                    say("The keyboard has the car, until the recording ends.")
+            except RpcError as error:
+                had_control = False
+                say(f"{error}. The keyboard works only if API control is already off.")
+            try:
+                yield
+            finally:
+                if had_control:
+                    with suppress(RpcError):  # the simulator has been closed
+                        client.set_control(True)
+                        client.brake()
 
     def own_map(self) -> dict[str, Any]:
         """Only the stand-in knows its own roads."""
@@ -66,21 +95,28 @@ class AirSim(Vehicle):
         client = RpcClient(self.settings)
         try:
             client.pose()
-            controlled = client.call("isApiControlEnabled", self.settings.airsim_vehicle)
+            controlled = client.has_control()
         except RpcError as error:
             raise UserError(
                 f"{error}; check rpc_host, rpc_port and ApiServerPort in settings.json"
             ) from error
-        if self._its_settings().get("ClockSpeed", 1) != 1:
-            raise UserError(
-                "ClockSpeed is not 1, which starves the camera; change it in settings.json"
-            )
+        refuse_if(haste := self._complaint_of_clock(), haste)
         if not controlled:
             raise UserError(
                 "API control is off; restart the bridge (Cosys-AirSim's with "
                 "enable_api_control:=True)"
             )
         return f"answers, with structs as {'arrays' if client.array_structs else 'maps'}"
+
+    def _complaint_of_clock(self) -> str:
+        """A slow clock is welcome: it is the usual cure for a slow camera."""
+        speed = self._its_settings().get("ClockSpeed")
+        if not (isinstance(speed, int | float) and speed > 1):
+            return ""
+        return (
+            f"ClockSpeed is {speed:g}, which starves the camera and can overflow the bridge's "
+            "stamps; set it to 1 or less in settings.json"
+        )
 
     def _its_settings(self) -> dict[str, Any]:
         """The simulator's settings.json; empty if it cannot be had."""
