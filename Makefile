@@ -42,7 +42,7 @@ test: develop lint
 	$(BIN)/pytest $(ARGS)
 
 test-oldest: $(OLDEST)/.installed
-	$(OLDEST)/bin/python -m pytest $(CORE_TESTS:%=test/test_%.py)
+	PYTHONPATH=$(CURDIR) $(OLDEST)/bin/python -m pytest $(CORE_TESTS:%=test/test_%.py)
 
 docs: setup
 	$(BIN)/python -m dqn_driver.training.reference > docs/parameters.md
@@ -66,7 +66,7 @@ $(VENV)/gazebo/.installed: | $(VENV)/.setup
 $(OLDEST)/.installed: requirements/driving.txt requirements/training.txt | $(VENV)/.setup
 	$(FROM_CONDA) python=3.10 pip
 	sed -e '/^torch/d' -e 's/>=/==/' $^ > $(@D)/pins.txt
-	$(@D)/bin/pip install --quiet --requirement $(@D)/pins.txt \
+	$(@D)/bin/pip install --quiet --only-binary :all: --requirement $(@D)/pins.txt \
 	  opencv-python-headless==4.5.4.60 pytest==7.4.4 hypothesis
 	touch $@
 

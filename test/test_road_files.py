@@ -211,6 +211,7 @@ def test_a_drive_by_hand_gives_one_clean_lap(tmp_path):
 
 
 def test_a_map_in_utm_trains_as_one_at_the_origin_does(tmp_path):
+    pytest.importorskip("torch")
     replays = []
     for east, north in [(0, 0), (245 * 2048, 2600 * 2048)]:
         load(tmp_path, "".join(f"{x + east + 100:.3f},{y + north + 100:.3f}\n" for x, y in CIRCLE))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from dqn_driver.agents.learner import Learner
 from dqn_driver.agents.replay import Replay
 from dqn_driver.agents.settings import DeepSettings, LearnerSettings, TargetSettings
-from dqn_driver.core.errors import UserError, refuse_if, require
+from dqn_driver.core.errors import UserError, refuse_if
 from dqn_driver.core.formats import Arrays
 from dqn_driver.core.parts import Part, import_named, is_users
 from dqn_driver.core.settings import as_text
@@ -206,7 +206,6 @@ class Algorithm(Part):
                 f"{name} explores by {' or '.join(recipe.explorations)}; "
                 f"{settings.exploration} is for {', '.join(able[:4])}"
             )
-        require(name, recipe.needs)
         model = model_of(settings)
         refuse_if(
             "model" not in recipe.fixed and not model.is_network,

@@ -16,7 +16,11 @@ _ROWS = {
     "f1tenth":   (0.33,  0.42, 0.55, 0.3,  0.2,  0.2,  10, 87,  1.5, 256, 144, 52, 64),
     "donkey":    (0.175, 0.45, 0.27, 0.2,  0.08, 0.18, 20, 100, 1.0, 160, 120, 39, 50),
 }  # fmt: skip
-CARS = {name: dict(zip(_COLUMNS.split(), row, strict=True)) for name, row in _ROWS.items()}
+CARS: dict[str, dict[str, Any]] = {
+    name: dict(zip(_COLUMNS.split(), row, strict=True)) for name, row in _ROWS.items()
+}
+# At its cruising speed, any more lock is beyond the tyres' grip.
+CARS["airsim"]["steering_values"] = (-0.66, -0.33, 0.0, 0.33, 0.66)
 
 
 class CarSettings(Settings):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dqn_driver.core.errors import UserError
+from dqn_driver.core.errors import UserError, refuse_if
 
 MAX_LINE_LENGTH = 2000
 # A spreadsheet's error cell, such as #N/A, is damage and not a comment.
@@ -35,6 +35,7 @@ class Table(NamedTuple):
 
 
 def parse_table(text: str, max_rows: int) -> Table:
+    refuse_if("\0" in text, "it is not UTF-8 text; save it as UTF-8")
     rows: list[list[float]] = []
     preamble: list[tuple[int, list[str], bool]] = []
     flaws: dict[int, str] = {}

@@ -71,7 +71,7 @@ class CentreLine(Reward):
 
     def defaults(self) -> dict[str, Any]:
         settings = self.settings
-        yaw_rate = settings.target_speed * float(settings.curvature(-1.0))
+        yaw_rate = settings.target_speed * settings.full_lock
         seconds = round(min(GuideSettings.guide_seconds, GUIDE_TURN / yaw_rate), 2)
         radius = GuideSettings.guide_radius * settings.scale
         guided = {"guide_seconds": max(0.01, seconds), "guide_radius": radius}

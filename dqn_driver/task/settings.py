@@ -77,4 +77,7 @@ class GuideSettings(Settings):
 class DrivingSettings(
     GuideSettings, RewardSettings, TaskSettings, MapSettings, CarSettings, ActionSettings
 ):
-    pass
+    @property
+    def full_lock(self) -> float:
+        """The curvature of the hardest steering among the actions."""
+        return float(self.curvature(-(max(map(abs, self.steering_values)) or 1.0)))

@@ -20,7 +20,7 @@ def measure_car(config: Config, replay: Replay) -> Response | None:
     x, y, yaw = (np.diff(replay[name][chains[:, -2:]])[:, 0] for name in ("x", "y", "yaw"))
     driven = np.angle(np.exp(1j * yaw)) / np.hypot(x, y).clip(1e-6)
     described = config.curvature(replay["steering"][chains[:, :-1]])
-    return fit_response(described, driven, config.curvature(-1.0))
+    return fit_response(described, driven, config.full_lock)
 
 
 def tell_of(config: Config, response: Response) -> None:

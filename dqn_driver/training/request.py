@@ -20,7 +20,7 @@ from dqn_driver.task.gate import SafetySettings, is_stricter
 from dqn_driver.task.settings import MapSettings, TaskSettings
 from dqn_driver.training.checkpoint import checkpoint_header
 from dqn_driver.training.commands import USAGES
-from dqn_driver.training.config import FIELDS, INTERNAL, Config, vehicle_of
+from dqn_driver.training.config import FIELDS, INTERNAL, Config, algorithm_of, vehicle_of
 from dqn_driver.training.config_files import read_config
 from dqn_driver.training.run_directory import RunDirectory
 from dqn_driver.vehicles.choices import VEHICLES, vehicle_type
@@ -186,7 +186,8 @@ def task_of(config: Config) -> dict[str, Any]:
 def training_config(request: Request) -> Config:
     """Refuses a run that cannot work, before anything starts."""
     config = request.config()
-    require("training", *["matplotlib", "tensorboard"] * config.learns)
+    if config.learns:
+        require("training", algorithm_of(config).recipe.needs, "matplotlib", "tensorboard")
     if (
         config.learns
         and not request.values().keys() & THE_CROP

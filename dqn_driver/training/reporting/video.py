@@ -56,7 +56,7 @@ class Video:
                     scratch,
                     save_all=True,
                     append_images=frames[1:],
-                    duration=1000 * self._period,
+                    duration=round(1000 * self._period),
                     loop=0,
                     method=0,
                     quality=50,
