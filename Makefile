@@ -7,7 +7,7 @@ CONDA ?= $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(
 FROM_CONDA = $(or $(CONDA),$(error this needs micromamba, mamba or conda)) create --yes --quiet \
   --prefix $(abspath $(@D)) --override-channels --channel conda-forge
 GAZEBO ?= gz-sim=10.1.0 gz-math-python
-INTERFACES := airsim_interfaces ackermann_msgs
+INTERFACES := airsim_interfaces ackermann_msgs simulation_interfaces
 # Ubuntu 22.04's Python and OpenCV, and the least of everything else that we claim.
 OLDEST := $(VENV)/oldest
 # These need no ROS, and skip what needs torch.

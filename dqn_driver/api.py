@@ -10,6 +10,7 @@ from dqn_driver.core.errors import refuse_if, say
 from dqn_driver.policy.file import Policy
 from dqn_driver.policy.pilot import Pilot
 from dqn_driver.task.evaluation import SKILL
+from dqn_driver.task.rewards import TAKEOVERS
 from dqn_driver.training.config import vehicle_of
 from dqn_driver.training.request import Request, training_config
 from dqn_driver.training.run_directory import RunDirectory
@@ -37,7 +38,10 @@ def evaluate(
     from dqn_driver.training.evaluation import drive_policy, evaluation_config
 
     config = evaluation_config(policy, settings)
-    if not config.reward and (reward := Policy.load(Path(config.policy)).task.get("reward")):
+    reward = Policy.load(Path(config.policy)).task.get("reward")
+    if reward == TAKEOVERS:
+        say("This policy learnt from a person, and is being scored in a place that it never saw")
+    elif reward and not config.reward:
         say(f"Scoring by the centre line; to score as it trained, add reward:={reward}")
     return drive_policy(config, episodes, Path(video) if video else None)[0]
 

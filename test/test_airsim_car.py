@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from dqn_driver.core.errors import UserError
+from dqn_driver.policy.stacker import Stack
 from dqn_driver.task.actions import STOP, Controls
 from dqn_driver.task.gate import Phase
 from dqn_driver.task.odometry import Fix
@@ -83,16 +84,18 @@ def test_starts_are_on_the_hillside_and_a_lasting_contact_ends_the_episode(world
         world._simulator.hits = lambda _: False
         if phase == Phase.DRIVE:
             wall_beside(world)
-            frames[:] = [(world.stamp + i * 10**8, i) for i in range(300)]
+            frames[:] = [(world.stamp + i * 10**8, Stack(None, i)) for i in range(300)]
 
     rpc = SimpleNamespace(
         reset=world.reset, teleport=teleport, pose=lambda: (world.car.pose, world.z),
         last_collision=lambda: world.collision_stamp,
     )  # fmt: skip
     monkeypatch.setattr(episodes, "RpcClient", lambda _: rpc)
-    bridge = SimpleNamespace(announce=announce, report=lambda _, o: outcomes.append(o), say=print)
+    bridge = SimpleNamespace(
+        announce=announce, report=lambda _, o: outcomes.append(o), say=print, claim=bool
+    )
     runner, frames = episodes.AirSimEpisodes(Config(vehicle="airsim"), bridge), []
-    runner.on_frame(0, 5)
+    runner.on_frame(0, Stack(None, 5))
     steps = runner.run()
     while sum(bool(outcome.ending) for outcome in outcomes) < 4:
         tick()

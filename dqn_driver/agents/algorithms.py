@@ -9,9 +9,10 @@ from dqn_driver.agents.settings import DeepSettings, LearnerSettings, TargetSett
 from dqn_driver.core.errors import UserError, refuse_if
 from dqn_driver.core.formats import Arrays
 from dqn_driver.core.parts import Part, import_named, is_users
-from dqn_driver.core.settings import as_text
+from dqn_driver.core.settings import as_text, names
 from dqn_driver.policy.models import model_of
-from dqn_driver.task.rewards import FROM_REWARD
+from dqn_driver.task.rewards import FROM_REWARD, TAKEOVERS
+from dqn_driver.vehicles.vehicle import Vehicle
 
 FINE_TUNING_DEFAULTS = {"epsilon_start": 0.1, "learning_rate": 5e-4}
 OFFLINE_DEFAULTS = {"conservative_weight": 0.05, "updates_per_step": 0.25}
@@ -39,6 +40,7 @@ _DQN = (
     TargetSettings,
     _EPSILON,
     "double_targets conservative_weight return_decay counterfactual_weight",
+    "example_weight view_shift",
 )
 _PLAIN = (*_DQN, "advantage_weight optimism")
 _WASSERSTEIN = (*_DQN, "confidence q_min q_max posterior_update")
@@ -73,6 +75,14 @@ _FADING = FROM_REWARD | _LAMBDA | _WIDE_GAPS | {
     "guide_steps": 4000, "gamma": 0.95, "weight_decay": 0.3,
     "prefill_steps": 100, "epsilon_start": 0.9, "epsilon_steps": 300,
 }  # fmt: skip
+# The person's driving shows what is right, so nothing is left to try at random.
+_FROM_TAKEOVERS = _NO_EPSILON | {
+    "example_weight": 1.0, "teacher_weight": 0.0, "crash_penalty": 1.0, "gamma": 0.8,
+    "n_steps": 5, "surprise_exponent": 0.5, "target_rate": 0.02, "updates_per_step": 3.0,
+    "prefill_steps": 20, "stack_depth": 1, "command_history": 0, "hidden_units": (96, 64),
+}  # fmt: skip
+# A real car is not thrown about.
+GENTLE = {"epsilon_start": 0.3, "epsilon_end": 0.05, "epsilon_hold": 2}
 
 _plain = partial(Recipe, "deep.dqn:DQN", _PLAIN, unguided=_UNGUIDED | _WIDE_GAPS, guided=_FADING)
 _several = partial(
@@ -156,9 +166,9 @@ class Algorithm(Part):
 
     settings: LearnerSettings
 
-    def __init__(self, settings: LearnerSettings, name: str, is_car: bool) -> None:
+    def __init__(self, settings: LearnerSettings, name: str, vehicle: Vehicle) -> None:
         super().__init__(settings)
-        self._name, self._is_car = name, is_car
+        self._name, self._is_car, self._is_real = name, vehicle.is_car, vehicle.is_real
         self.recipe = ALGORITHMS.get(name) or _recipe_of(import_named(name, Learner))
         self.owns = self.recipe.owns
 
@@ -174,6 +184,10 @@ class Algorithm(Part):
         defaults |= self._from_reward()
         if self._is_car and recipe.fixed["continuous"] and defaults.get("speed_input"):
             defaults["sprint_speed"] = round(DDPG_SPRINT * settings.target_speed, 2)
+        if self._is_real and not settings.offline:
+            defaults |= {
+                n: min(v, defaults.get(n, getattr(LearnerSettings, n))) for n, v in GENTLE.items()
+            }
         if settings.policy:
             defaults |= {n: min(v, defaults.get(n, v)) for n, v in FINE_TUNING_DEFAULTS.items()}
         if settings.optimiser == "adadelta":  # it finds its own step size, which this only scales
@@ -182,6 +196,8 @@ class Algorithm(Part):
 
     def _from_reward(self) -> dict[str, Any]:
         settings = self.settings
+        if settings.reward == TAKEOVERS:
+            return _FROM_TAKEOVERS
         if settings.bag or (settings.vector_size and not self._is_car):
             return {}
         if not settings.guide_weight:
@@ -217,6 +233,8 @@ class Algorithm(Part):
         if settings.guide_weight and settings.guide_steps and not recipe.guided:
             raise UserError(f"{name} has no guide that fades; leave out guide_steps")
         refuse_if(settings.q_min >= settings.q_max, "q_min must be below q_max")
+        if settings.example_weight and "example_weight" not in names(*recipe.owns):
+            raise UserError(f"{name} cannot learn from a person's examples; use one of the DQNs")
         if recipe.on_policy and (settings.teacher or settings.bag):
             raise UserError(
                 f"{name} learns only from its own driving, so it takes no teacher and no bag"

@@ -49,16 +49,19 @@ def measure_shift(replay: Replay) -> np.ndarray:
 
 
 def shifted(frames: np.ndarray, shift: tuple[float, float] | np.ndarray) -> np.ndarray:
-    """Moves the top and the bottom row of every frame right, by these shares of the width."""
+    """Moves the top and the bottom row of every frame right, by these shares of the width.
+
+    Each of the two may instead be an array that spans the frames' leading axes.
+    """
     *_, height, width, channels = frames.shape
-    moves = width * np.linspace(shift[0], shift[1], height)[:, None]
+    moves = width * np.linspace(shift[0], shift[1], height, axis=-1)[..., None]
     sources = (np.arange(width) - moves).clip(0, width - 1).astype(np.float32)
-    each = frames.reshape(-1, height, width, channels)
-    parts = []
-    for part in np.array_split(each, 1 + len(each) * height // TALLEST_IMAGE):
-        rows = np.arange(len(part) * height, dtype=np.float32)[:, None].repeat(width, axis=1)
-        tall = part.reshape(-1, width, channels)
-        parts.append(cv2.remap(tall, np.tile(sources, (len(part), 1)), rows, cv2.INTER_LINEAR))
+    sources = np.broadcast_to(sources, frames.shape[:-1]).reshape(-1, width)
+    tall, parts = frames.reshape(-1, width, channels), []
+    for top in range(0, len(tall), TALLEST_IMAGE):
+        part = slice(top, top + TALLEST_IMAGE)
+        rows = np.arange(len(tall[part]), dtype=np.float32)[:, None].repeat(width, axis=1)
+        parts.append(cv2.remap(tall[part], sources[part], rows, cv2.INTER_LINEAR))
     return np.concatenate(parts).reshape(frames.shape)
 
 

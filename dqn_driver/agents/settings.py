@@ -89,6 +89,16 @@ class FamilySettings(Settings):
     conservative_weight: float = setting(
         0.0, "Holds down the value of actions that the data lacks; 0.05 from bags alone.", 0, 100
     )
+    example_weight: float = setting(
+        0.0, "Weight of a person's steering, as expert labels for every action.", 0, 1000
+    )
+    view_shift: float = setting(
+        0.1,
+        "How far those examples are shifted sideways, as a share of the width.",
+        0,
+        0.5,
+        needs="example_weight",
+    )
     snapshots: int = setting(1, "Past targets kept by `averaged_dqn` and `weighted_dqn`.", 1, 50)
     mask_share: float = setting(2 / 3, "Share of steps seen by each bootstrapped head.", 0.01, 1)
     q_min: float = setting(-2.0, "Lowest value in a Wasserstein learner's prior.", -1e6, 1e6)

@@ -11,7 +11,7 @@ from dqn_driver.policy.model import Inference
 from dqn_driver.policy.models import model_of
 from dqn_driver.policy.settings import PolicySettings
 from dqn_driver.policy.stacker import Stack
-from dqn_driver.task.actions import Action, ActionTable
+from dqn_driver.task.actions import Action, ActionTable, clamp
 from dqn_driver.task.decision import NOTHING, Decision, Stage
 
 TYPICAL_SPEED = 10.0
@@ -32,6 +32,7 @@ class Advice:
 
     steering: float
     speed: float
+    is_driven: bool = False  # the car is already doing just this, so there is nothing to choose
 
 
 class Actor:
@@ -61,18 +62,21 @@ class Actor:
         rows = output[: shape.rows * shape.columns].reshape(shape.rows, -1)
         belief = belief_in(settings.head, rows) if shape.rows > 1 else None
         stage = Stage.SUPERVISED if advice else min(metadata.stage, Stage.LEARNING)
+        explores = bool(stage) and not (advice and advice.is_driven)
         choice: Action
         if settings.continuous:
             q = np.tanh(rows[0])
-            choice, explored = self._command(q, advice, stage)
+            choice, explored = self._command(q, advice, explores)
             command, action = choice, self.actions.nearest(*self._steering_and_speed(choice))
         else:
             q, command = belief.mean if belief else rows[0], NOTHING
             action, explored = self._action(
-                rows, belief, q, self.actions.allowed(state), advice, stage
+                rows, belief, q, self.actions.allowed(state), advice, explores
             )
             choice = action
         controls, target = self.actions.controls(choice, speed), self.actions.speed(choice)
+        if advice and advice.is_driven:
+            controls = controls._replace(steering=clamp(advice.steering, -1, 1))
         self._remember(controls.steering, output)
         version = metadata.weights_version
         decision = Decision(*controls, target, action, explored, version, q, state, stage, command)
@@ -90,7 +94,7 @@ class Actor:
         q: np.ndarray,
         allowed: np.ndarray | None,
         advice: Advice | None,
-        stage: int,
+        explores: bool,
     ) -> tuple[int, bool]:
         """The action, and whether it was taken to explore."""
         if self._settings.head == "votes":  # the mean only breaks ties
@@ -101,7 +105,7 @@ class Actor:
                 np.subtract(self.actions.steering, advice.steering)
             )
         greedy, explorer = int(masked(q, allowed).argmax()), self._explorer
-        if not (explorer and stage):
+        if not (explorer and explores):
             return greedy, False
         if explorer.wanders(self.metadata.epsilon):
             return explorer.any_action(len(q), allowed), True
@@ -109,14 +113,14 @@ class Actor:
         return action, action != greedy
 
     def _command(
-        self, greedy: np.ndarray, advice: Advice | None, stage: int
+        self, greedy: np.ndarray, advice: Advice | None, explores: bool
     ) -> tuple[np.ndarray, bool]:
         explorer = self._explorer
-        if explorer and stage and explorer.wanders(self.metadata.epsilon):
+        if explorer and explores and explorer.wanders(self.metadata.epsilon):
             return explorer.any_command(len(greedy)), True
         if advice:
             return self.actions.commands_of(np.array([advice.steering, advice.speed])), False
-        return (explorer.command(greedy), True) if explorer and stage else (greedy, False)
+        return (explorer.command(greedy), True) if explorer and explores else (greedy, False)
 
     def _steering_and_speed(self, command: np.ndarray) -> tuple[float, float]:
         return self.actions.row(command)[0], self.actions.speed(command)

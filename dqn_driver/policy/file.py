@@ -37,7 +37,8 @@ class Policy:
         if not isinstance(validation, dict):
             doubts.append("it was never validated")
         elif not validation.get("passed"):
-            doubts.append(f"it failed its validation (completion {validation.get('completion')})")
+            figure = "completion" if "completion" in validation else "unaided_seconds"
+            doubts.append(f"it failed its validation ({figure} {validation.get(figure)})")
         if not (self.scene or self.settings.vector_size):
             doubts.append(
                 "it does not record its training scenes, so a strange one will not stop it"

@@ -127,7 +127,12 @@ class TeacherSettings(Settings):
         "", "Who drives first: `scripted`, a policy file, or `human` on `teacher_topic`."
     )
     teacher_topic: str = setting(
-        "/cmd_vel", "A human's commands, of any vehicle's type.", needs="teacher"
+        "/cmd_vel",
+        "A person's `Joy`, or commands of any vehicle's type; `/joy` on a ROS vehicle.",
+        needs="teacher",
+    )
+    joy_axes: tuple[int, ...] = setting(
+        (0, 1), "The gamepad's axes for left and for forwards.", 0, 63, needs="teacher"
     )
     teacher_episodes: int = setting(
         5, "Episodes that the teacher drives.", 1, 10**6, needs="teacher"

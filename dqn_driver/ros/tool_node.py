@@ -37,6 +37,10 @@ class ToolNode(Node):
         found = [name for name, _ in self.get_topic_names_and_types()]
         return set(filter(self.count_publishers, found)), set(filter(self.count_subscribers, found))
 
+    def services(self, after_seconds: float) -> dict[str, str]:
+        self.spin_for(after_seconds)
+        return {name: kinds[0] for name, kinds in self.get_service_names_and_types()}
+
     def flag(self, node: str, parameter: str) -> bool:
         reply = self.ask(GetParameters, f"{node}/get_parameters", 2.0, names=[parameter])
         return bool(reply and any(value.bool_value for value in reply.values))

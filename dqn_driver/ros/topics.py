@@ -14,6 +14,7 @@ WEIGHTS = "dqn/weights"
 RUN = "dqn/run"
 ADVICE = "dqn/advice"
 PHASE = "dqn/phase"
+CONTROL = "dqn/control"
 CAMERA_FAULT = "dqn/camera_fault"
 EMERGENCY_STOP = "dqn/emergency_stop"
 HEARTBEAT = "dqn/heartbeat"
@@ -27,7 +28,7 @@ DIAGNOSTICS = "/diagnostics"
 # Both ends of these are ours, or the other end only watches and can warn for itself.
 CANNOT_MISMATCH = (
     *(STACK, FRAMES, DECISION, OUTCOME, TRANSITIONS, WEIGHTS, RUN, ADVICE, PHASE, CAMERA_FAULT),
-    *(DEBUG_IMAGE, MAP, PATH, DIAGNOSTICS, HEARTBEAT, "/parameter_events"),
+    *(DEBUG_IMAGE, MAP, PATH, DIAGNOSTICS, HEARTBEAT, CONTROL, "/parameter_events"),
 )
 
 

@@ -21,6 +21,8 @@ CARS: dict[str, dict[str, Any]] = {
 }
 # At its cruising speed, any more lock is beyond the tyres' grip.
 CARS["airsim"]["steering_values"] = (-0.66, -0.33, 0.0, 0.33, 0.66)
+for _name, _track in {"deepracer": "tape", "donkey": "tape", "f1tenth": "walls"}.items():
+    CARS[_name]["sim_track"] = _track
 
 
 class CarSettings(Settings):

@@ -1,7 +1,7 @@
 """Scoring drives, and deciding whether they show the skill."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -103,6 +103,11 @@ class Score:
             or lasting_reward < threshold.mean_reward - margin
         )
 
+    @staticmethod
+    def in_words(summary: Mapping[str, float]) -> str:
+        complete, earned = summary["completion"], summary["mean_return"]
+        return f"best validation {complete:.0%} complete, return {earned:.0f}"
+
     def summary(self) -> dict[str, float]:
         return {
             "episodes": self.drives,
@@ -137,3 +142,27 @@ class ReturnScore(Score):
 
     def is_settled(self, threshold: Threshold) -> bool:
         return self.drives >= threshold.episodes
+
+    @staticmethod
+    def in_words(summary: Mapping[str, float]) -> str:
+        return f"best validation return {summary['mean_return']:.0f}"
+
+
+@dataclass
+class UnaidedScore(Score):
+    """How long the policy has driven since a person was last needed."""
+
+    takeovers: int = 0
+    seconds: float = 0.0
+
+    @property
+    def rank(self) -> float:
+        """The latest policy has seen every lesson, so it is taken for the best."""
+        return self.steps
+
+    def summary(self) -> dict[str, float]:
+        return {"takeovers": self.takeovers, "unaided_seconds": self.seconds}
+
+    @staticmethod
+    def in_words(summary: Mapping[str, float]) -> str:
+        return f"takeovers {summary['takeovers']}, unaided for {summary['unaided_seconds']:.0f} s"

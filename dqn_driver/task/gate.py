@@ -7,11 +7,11 @@ from dqn_driver.core.settings import Settings, names, setting
 from dqn_driver.task.actions import STOP, Command, Controls, capped, clamp, paced
 from dqn_driver.task.clocks import Clock
 from dqn_driver.task.decision import Decision, Stage
+from dqn_driver.task.person import STANDING, Control, Person
 
 TICK_SECONDS = 0.02
 # The stop is decided this early, so that it has gone out by the watchdog's time.
 MARGIN_SECONDS = 2 * TICK_SECONDS
-STANDING = 0.05
 PULL_AWAY_SECONDS = 2.0
 # A car that stood still would see the same doubtful view for ever.
 SLOWEST_WHEN_UNSURE = 0.3
@@ -27,9 +27,10 @@ LASTING_FAULTS = names(
 
 
 class Phase(str, Enum):
-    """What a training episode in AirSim needs of the car."""
+    """What a training episode needs of a car that runs by itself."""
 
     HOLD = "hold"
+    HAND_BACK = "hand_back"  # held, and not to move again until a person says so
     ROLL = "roll"
     DRIVE = "drive"
 
@@ -79,6 +80,8 @@ class Gate:
         self._settings, self._clock = settings, clock
         self._patience = clock.patience - MARGIN_SECONDS
         self.decision: Decision | None = None
+        self.person: Person | None = None  # one who may take over
+        self.control = Control()  # as of the last command, on a vehicle that is training
         self._speed = math.nan
         self._odometry_at = self._stood_at = self._stopped_at = -math.inf
         self._frozen_since: float | None = None
@@ -94,6 +97,9 @@ class Gate:
     def on_decision(self, decision: Decision) -> None:
         self.decision = decision
 
+    def on_phase(self, phase: Phase) -> None:
+        self.phase = phase
+
     def can_arm(self, now: float) -> bool:
         return True
 
@@ -108,9 +114,13 @@ class Gate:
     def reason_to_stop(self, now: float) -> str:
         """Empty if the vehicle may move."""
         fault = self.fault(now)
-        return (
-            "emergency_stop" if self.emergency_stop else fault or ("" if self.armed else "disarmed")
-        )
+        if self.emergency_stop:
+            return "emergency_stop"
+        return fault or (self._reason_to_wait(now) if self.armed else "disarmed")
+
+    def _reason_to_wait(self, now: float) -> str:
+        """A stop that is no fault."""
+        return "resetting" if self.phase in (Phase.HOLD, Phase.HAND_BACK) else ""
 
     def fault(self, now: float) -> str:
         frozen, decision = self._is_frozen(now), self.decision
@@ -130,31 +140,37 @@ class Gate:
                 return "odometry_stale"
             if not math.isfinite(self._speed):
                 return "non_finite_odometry"
-        if frozen:
-            return "camera_frozen"
-        return "resetting" if self.phase == Phase.HOLD else ""
+        return "camera_frozen" if frozen else ""
 
     def command(self, now: float) -> tuple[Command, str]:
         """What to send now, and the reason if that is a stop."""
-        settings, decision = self._settings, self.decision
+        decision = self.decision
         elapsed = self._clock.elapsed(now - self._steered_at)
         self._steered_at = now
         if (reason := self.reason_to_stop(now)) or decision is None:
             self._steering, self._stopped_at = 0.0, now
             return STOP, reason
+        return self._moving(decision, elapsed, now), ""
+
+    def _moving(self, decision: Decision, elapsed: float, now: float) -> Command:
+        settings = self._settings
         wanted = self._wanted(decision, elapsed)
         reach = settings.max_steering_rate * elapsed if settings.max_steering_rate else math.inf
         self._steering = clamp(wanted, self._steering - reach, self._steering + reach)
         throttle, brake = clamp(decision.throttle, 0, 1), clamp(decision.brake, 0, 1)
-        self.speed_cap = settings.max_speed
+        self.speed_cap = self._fastest
         if 0 < settings.uncertainty_limit < decision.uncertainty:
             share = max(SLOWEST_WHEN_UNSURE, settings.uncertainty_limit / decision.uncertainty)
-            self.speed_cap = share * clamp(decision.target_speed, 0, settings.max_speed)
+            self.speed_cap = share * clamp(decision.target_speed, 0, self._fastest)
         controls = Controls(self._steering, throttle, brake)
         is_slowed = self.speed_cap < decision.target_speed and math.isfinite(self._speed)
         if self.watches_odometry or is_slowed:
             controls = capped(controls, self.speed_cap, self._speed)
-        return Command(controls, clamp(decision.target_speed, 0, self.speed_cap)), ""
+        return Command(controls, clamp(decision.target_speed, 0, self.speed_cap))
+
+    @property
+    def _fastest(self) -> float:
+        return self._settings.max_speed
 
     def _wanted(self, decision: Decision, elapsed: float) -> float:
         if self.phase != Phase.DRIVE:

@@ -19,6 +19,7 @@ class Ending(IntEnum):
     OFF_ROAD = 3
     STALLED = 4
     TERMINATED = 5  # by a Gymnasium environment's own rules
+    TAKEOVER = 6
 
     @property
     def is_terminal(self) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from dqn_driver.core.parts import Part
 from dqn_driver.core.settings import as_text
 from dqn_driver.task.actions import Action
-from dqn_driver.task.evaluation import SKILL, ReturnScore, Score, Threshold
+from dqn_driver.task.evaluation import SKILL, ReturnScore, Score, Threshold, UnaidedScore
 from dqn_driver.task.referee import Ending, Outcome
 from dqn_driver.task.response import Response
 from dqn_driver.task.settings import DrivingSettings, GuideSettings, RewardSettings
@@ -20,6 +20,7 @@ FROM_REWARD = {
     "task_weight": 1.0, "normalise_rewards": True, "crash_penalty": 2.0,
     "gamma": 0.94, "n_steps": 5, "epsilon_steps": 1000, "prefill_steps": 150,
 }  # fmt: skip
+TAKEOVERS = "takeovers"
 # At full lock the guide's arc turns this far at most, in radians.
 GUIDE_TURN = 0.97
 
@@ -40,6 +41,7 @@ class Reward(Part):
     score: type[Score] = ReturnScore
     skill: Threshold | None = None
     response: Response | None = None  # the car's, once it has been measured
+    needs_map = False
 
     def earned(self, outcome: Outcome, action: Action, car: str = "") -> float:
         """For arriving at `outcome`, where `action` is taken. Each car's come in order."""
@@ -68,6 +70,7 @@ class CentreLine(Reward):
     owns = (RewardSettings, GuideSettings, "skill_completion skill_reward")
     score = Score
     skill: Threshold | None = SKILL
+    needs_map = True
 
     def defaults(self) -> dict[str, Any]:
         settings = self.settings
@@ -103,3 +106,13 @@ class CentreLine(Reward):
         from dqn_driver.task.maps import load_map
 
         return Guide(self.settings, load_map(self.settings), self.response)
+
+
+class Takeovers(Reward):
+    """The metres driven until a person has to take over. Their own driving is the example."""
+
+    owns = ("task_weight crash_penalty",)
+    score = UnaidedScore
+
+    def defaults(self) -> dict[str, Any]:
+        return {"guide_weight": 0.0, "mirror": "false"}  # they may well keep to one side

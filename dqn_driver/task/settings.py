@@ -34,7 +34,9 @@ class TaskSettings(Settings):
     """Task"""
 
     reward: str = setting(
-        "", "Your own reward: FILE.py with a `reward_function`, or module:function."
+        "",
+        "Your own reward: FILE.py with a `reward_function`, or module:function. A ROS vehicle "
+        "with no map has `takeovers`.",
     )
     reward_decay: float = setting(1.3, "Reward is exp(-reward_decay * metres off centre).", 0, 100)
     reward_distance: float = setting(1.5, "Metres off centre beyond which reward is 0.", 0.01, 100)

@@ -14,7 +14,7 @@ from dqn_driver.core.parts import import_named, is_users, users_code
 from dqn_driver.task.actions import Action, ActionTable, clamp
 from dqn_driver.task.maps import load_map
 from dqn_driver.task.referee import Ending, Outcome
-from dqn_driver.task.rewards import CentreLine
+from dqn_driver.task.rewards import TAKEOVERS, CentreLine
 from dqn_driver.task.roads import RoadMap
 from dqn_driver.task.settings import DrivingSettings
 
@@ -54,6 +54,7 @@ class UsersReward(CentreLine):
         return super().defaults() | own | {"start_facing": facing}
 
     def check(self) -> None:
+        refuse_if(self._name == TAKEOVERS, "reward:=takeovers is for training on a ROS vehicle")
         refuse_if(
             not is_users(self._name),
             f"reward must be FILE.py or module:function, not {self._name!r}",

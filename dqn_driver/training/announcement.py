@@ -58,7 +58,7 @@ def roads_digest(config: Config) -> str:
     """The same for the same roads, wherever their file is kept."""
     from dqn_driver.task.maps import load_map  # nodes that only listen need not load Shapely
 
-    if not vehicle_of(config).is_car:
+    if not vehicle_of(config).reward().needs_map:
         return ""
     centimetres = (load_map(config).segments * 100 + 0.123).round().astype("<i8")
     return hashlib.sha256(centimetres.tobytes()).hexdigest()[:16]

@@ -23,6 +23,7 @@ from dqn_driver.vehicles.airsim.settings import AirSimSettings
 from dqn_driver.vehicles.gazebo.vehicle import GazeboSettings
 from dqn_driver.vehicles.sim.vehicle import SimulatorSettings
 from dqn_driver.vehicles.vehicle import CAR_IN_A_SIMULATOR
+from dqn_driver.vehicles.wired.settings import WiredSettings
 
 
 class ValidationSettings(Settings):
@@ -55,9 +56,9 @@ class Usage(NamedTuple):
 _LEARNING = names(
     *(ScheduleSettings, DeepSettings, TargetSettings, FamilySettings, ValidationSettings),
     *(RewardSettings, GuideSettings),
-    "algorithm reward resume checkpoint_seconds go_live imitate offline_updates",
+    "algorithm reward resume checkpoint_seconds go_live imitate offline_updates unaided_seconds",
 )
-_TRAINING = _LEARNING | names(ExplorationSettings, TeacherSettings, FleetSettings)
+_TRAINING = _LEARNING | names(ExplorationSettings, TeacherSettings, FleetSettings, WiredSettings)
 _GRAPH = names(WiringSettings, SafetySettings, BagSettings, "real_time")
 _WORLD = names(MapSettings, TaskSettings, SimulatorSettings, GazeboSettings, AirSimSettings)
 _REPLAY = {"rate", "video"}
@@ -76,6 +77,7 @@ USAGES = {
         "bag record actors real_time config",
         (
             "run_dir:=runs/first",
+            "vehicle:=ackermann car:=f1tenth image_topic:=/camera/image command_topic:=/drive",
             "vehicle:=gazebo car:=deepracer map:=circuit",
             "vehicle:=gazebo car:=deepracer world:=track.world map:=track.npy reward:=reward.py",
             "run_dir:=runs/first resume:=true stop_on_skill:=false max_steps:=20000",
@@ -83,7 +85,8 @@ USAGES = {
     ),
     "trainer": Usage(
         "a trainer, which has no car of its own",
-        _REPLAY | names(SafetySettings, "record actors teacher_topic gui run_id"),
+        _REPLAY | names(SafetySettings, "record actors teacher_topic joy_axes gui run_id")
+        | names("reset reset_entity wait_seconds"),
         "vehicle car map world reward algorithm model run_dir resume seed max_steps stop_on_skill "
         "policy real_time network namespace config",
         ("vehicle:=airsim map:=roads.txt run_dir:=runs/night network:=true",),
@@ -118,7 +121,7 @@ USAGES = {
     ),
     "python": Usage(
         "dqn_driver.train(), which starts no ROS; use `dqn-driver train`",
-        _GRAPH | {"actors", "network", "run_id", "teacher_topic"},
+        _GRAPH | {"actors", "network", "run_id", "teacher_topic", "joy_axes"},
     ),
     "roads": Usage("`roads`", _ALL - names(MapSettings, "car car_width config")),
     "road_recording": Usage(
@@ -132,6 +135,7 @@ USAGES = {
         _ALL - names(
             WiringSettings, AirSimSettings, MapSettings, CameraSettings,
             "config vehicle policy car wheelbase steering_limit observation off_road_distance",
+            "teacher teacher_topic joy_axes",
         ) | names("namespace use_sim_time reset_service roll_speed"),
     ),
     "stand-in": Usage(

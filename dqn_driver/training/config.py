@@ -34,6 +34,7 @@ from dqn_driver.vehicles.gazebo.vehicle import GazeboSettings
 from dqn_driver.vehicles.gymnasium.vehicle import GymnasiumSettings
 from dqn_driver.vehicles.sim.vehicle import SimulatorSettings
 from dqn_driver.vehicles.vehicle import SIMULATOR_DEFAULTS, Playback, Vehicle
+from dqn_driver.vehicles.wired.settings import WiredSettings
 
 CONFIG_VERSION = 2
 MAX_PASSES = 6
@@ -51,6 +52,7 @@ class Config(
     ValidationSettings,
     LearnerSettings,
     GymnasiumSettings,
+    WiredSettings,
     AirSimSettings,
     GazeboSettings,
     SimulatorSettings,
@@ -151,6 +153,7 @@ class Config(
             )
         if self.teacher == "human" and (self.actors > 1 or not vehicle_of(self).clock.coasts):
             raise UserError("a human teaches one car, in real time")
+        refuse_if(len(self.joy_axes) != 2, "joy_axes must be two axes, as in [0, 1]")
         refuse_if(
             self.watch_only, "watch_only sends no commands, so there is nothing to learn from"
         )
@@ -189,4 +192,4 @@ def vehicle_of(config: Config) -> Vehicle:
 
 
 def algorithm_of(config: Config) -> Algorithm:
-    return Algorithm(config, config.algorithm, vehicle_of(config).is_car)
+    return Algorithm(config, config.algorithm, vehicle_of(config))

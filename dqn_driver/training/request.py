@@ -30,9 +30,9 @@ POLICY_SETTINGS = [field.name for field in fields(PolicySettings)]
 # What a car or a map brings. Naming another one sets aside the stored values of these.
 OF_THE_ROADS = names("reward_decay reward_distance off_road_distance start_span world")
 OF_THE_MAP = names(MapSettings) | OF_THE_ROADS
-OF_THE_CAR = names(CarSettings, "stall_speed guide_seconds guide_radius") | OF_THE_MAP - names(
-    "map map_format map_units map_offset map_axes world"
-)
+OF_THE_CAR = names(
+    CarSettings, "stall_speed guide_seconds guide_radius sim_track"
+) | OF_THE_MAP - names("map map_format map_units map_offset map_axes world")
 THE_CROP = names("crop_top crop_rows crop_left crop_columns frame_width frame_height model")
 TASK = names(CarSettings, MapSettings, TaskSettings, SimulatorSettings, "vehicle world gym_env")
 FIXED_BY_CHECKPOINT = names(
@@ -130,6 +130,8 @@ class Request:
         self.locate_run()
         self.add_policy()
         self.suggest({"run_id": secrets.token_hex(8)})
+        if not self.values().keys() & {"map", "bag"}:
+            self.suggest(vehicle_type(self["vehicle"]).without_map)
 
     def _add_file(self, path: Path, under: str) -> None:
         filed, is_stored, left_out = read_config(path, self.given, under)

@@ -52,11 +52,12 @@ class Trainer:
         self.has_diverged = False
         self.metrics: Metrics = {}
         self.reward, self._task = vehicle_of(config).reward(), task_of(config)
-        self._rng, self._is_car = np.random.default_rng(config.seed), vehicle_of(config).is_car
+        self._rng = np.random.default_rng(config.seed)
+        self._is_taught_first = bool(config.teacher) and not vehicle_of(config).has_person
 
     @property
     def is_supervised(self) -> bool:
-        return bool(self.config.teacher) and self.episodes < self.config.teacher_episodes
+        return self._is_taught_first and self.episodes < self.config.teacher_episodes
 
     @property
     def epsilon(self) -> float:
@@ -143,7 +144,8 @@ class Trainer:
         rewards = self.reward.shaped(self.with_rewards(steps, source))
         before = self.replay.added
         self.replay.add(steps, rewards, source)
-        if self._is_car and (due := [n for n in MEASURED_AT if before < n <= self.replay.added]):
+        due = [n for n in MEASURED_AT if before < n <= self.replay.added]
+        if due and self.reward.needs_map:
             self._calibrate(is_last=MEASURED_AT[-1] in due)
         earned = rewards.arrival + rewards.action * (steps["ending"] == 0)
         self.largest_reward = max(self.largest_reward, float(np.abs(earned).max()))

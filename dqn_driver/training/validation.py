@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import Counter, deque
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
@@ -15,12 +16,16 @@ from dqn_driver.core.forking import on_all_cores
 from dqn_driver.policy.file import Policy
 from dqn_driver.policy.pilot import Pilot
 from dqn_driver.policy.scene import SceneProfile
-from dqn_driver.task.evaluation import Drive, Score, Threshold
+from dqn_driver.task.decision import Stage
+from dqn_driver.task.evaluation import Drive, Score, Threshold, UnaidedScore
+from dqn_driver.task.referee import Ending
 from dqn_driver.training.announcement import roads_digest
 from dqn_driver.training.config import Config, vehicle_of
 from dqn_driver.training.reporting.progress import Progress
 from dqn_driver.training.trainer import Trainer
 from dqn_driver.vehicles.world import Split, World
+
+SPELLS_SHOWN = 4
 
 
 class Result(NamedTuple):
@@ -143,7 +148,8 @@ class LiveValidator(Validator):
         return None
 
     def _starts_a_drive(self, step: np.void) -> bool:
-        return bool(step["step"] == 0 and step["weights_version"] >= self._first_version)
+        is_ours = step["weights_version"] >= self._first_version
+        return bool(step["step"] == 0 and is_ours and step["stage"] != Stage.SUPERVISED)
 
     def _score_steps(self, steps: np.ndarray, source: str) -> Result | None:
         self._progress.show_validation(self._score.drives, self._threshold.episodes)
@@ -206,8 +212,55 @@ class SnapshotValidator(LiveValidator):
         return super()._begin()
 
 
+class UnaidedValidator(Validator):
+    """Passes once a person has not been needed for `unaided_seconds`."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._takeovers = int((self.best or {}).get("takeovers", 0))
+        self._unaided: Counter[str] = Counter()  # steps, of each car
+        self._spells: deque[int] = deque(maxlen=SPELLS_SHOWN)
+        self._taught = 0
+
+    def watch(self, steps: np.ndarray, source: str, is_last: bool) -> Result | None:
+        result, config, unaided = None, self._config, self._unaided
+        for stage, ending in steps[["stage", "ending"]].tolist():
+            is_taught = stage == Stage.SUPERVISED
+            self._taught = self._taught + 1 if is_taught else 0
+            unaided[source] = 0 if is_taught else unaided[source] + 1
+            if ending > Ending.TIME_LIMIT:
+                self._takeovers += 1
+                self._spells.append(round(unaided[source] * config.period))
+                result = self._keep(self._score(unaided.pop(source)), False)
+            elif unaided[source] and unaided[source] % self._steps_needed == 0:
+                result = self._keep(self._score(unaided[source]), True)
+        self._progress.show_state(self._in_words(unaided[source]))
+        return result
+
+    def conclude(self) -> Result | None:
+        latest = self._score(max(self._unaided.values(), default=0))
+        return None if self.has_passed else self._keep(latest, False)
+
+    @property
+    def _steps_needed(self) -> int:
+        return math.ceil(self._config.unaided_seconds / self._config.period - 1e-6)
+
+    def _score(self, unaided: int) -> UnaidedScore:
+        seconds, steps = unaided * self._config.period, self._trainer.steps
+        return UnaidedScore(0, steps=steps, takeovers=self._takeovers, seconds=seconds)
+
+    def _in_words(self, unaided: int) -> str:
+        config, between = self._config, " ".join(map(str, self._spells))
+        now = f"unaided for {unaided * config.period:.0f} of {config.unaided_seconds:g} s"
+        if self._taught:
+            now = f"you have driven for {self._taught * config.period:.0f} s; let go to let it try"
+        return f"takeovers {self._takeovers}" + f" ({between} s apart)" * bool(between) + f", {now}"
+
+
 def validator_type(config: Config) -> type[Validator]:
     vehicle = vehicle_of(config)
+    if vehicle.reward().score is UnaidedScore:
+        return UnaidedValidator
     if vehicle.clock.coasts:
         return LiveValidator
     return Validator if vehicle.has_light_world else SnapshotValidator

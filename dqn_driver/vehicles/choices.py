@@ -5,14 +5,15 @@ from dqn_driver.vehicles.airsim.vehicle import AirSim
 from dqn_driver.vehicles.gazebo.vehicle import GazeboVehicle
 from dqn_driver.vehicles.gymnasium.vehicle import Gymnasium
 from dqn_driver.vehicles.sim.vehicle import Sim
-from dqn_driver.vehicles.vehicle import AckermannVehicle, TwistStampedVehicle, Vehicle
+from dqn_driver.vehicles.vehicle import Vehicle
+from dqn_driver.vehicles.wired.vehicle import AckermannVehicle, TwistStampedVehicle, TwistVehicle
 
 VEHICLES: dict[str, type[Vehicle]] = {
     "sim": Sim,
     "gazebo": GazeboVehicle,
     "airsim": AirSim,
     "ackermann": AckermannVehicle,
-    "twist": Vehicle,
+    "twist": TwistVehicle,
     "twist_stamped": TwistStampedVehicle,
     "gymnasium": Gymnasium,
 }

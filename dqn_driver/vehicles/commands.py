@@ -6,8 +6,16 @@ Steering here is AirSim's, positive to the right. ROS turns left for positive an
 import math
 from typing import Any, ClassVar
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from dqn_driver.task.actions import Command, Controls
 from dqn_driver.task.cars import CarSettings
+
+# A driver may ask for a little more than the car has, now and then.
+BEYOND_LOCK, CLIPPED_SHARE = 1.25, 0.15
+# A Twist that steers with no speed turns on the spot, as quickly as it would at this one.
+SPIN_SPEED = 0.3
 
 
 class CommandMessage:
@@ -25,6 +33,13 @@ class CommandMessage:
 
     def read(self, message: Any) -> Command:
         raise NotImplementedError
+
+    def car_spanning(self, steering: ArrayLike) -> dict[str, float]:
+        """A car that can make these turns; empty if this one can."""
+        turns = np.abs(steering)[np.flatnonzero(steering)]
+        if not len(turns) or np.mean(turns > BEYOND_LOCK) <= CLIPPED_SHARE:
+            return {}
+        return self.car_for(float(np.quantile(turns, 0.9)))
 
     def car_for(self, steering: float) -> dict[str, float]:
         """A car whose full lock is what this one reads as `steering`."""
@@ -76,12 +91,13 @@ class TwistCommand(CommandMessage):
     def write(self, message: Any, command: Command) -> None:
         twist = getattr(message, "twist", message)
         twist.linear.x = command.speed
-        twist.angular.z = command.speed * math.tan(self._angle(command)) / self.car.wheelbase
+        speed = command.speed or SPIN_SPEED
+        twist.angular.z = speed * math.tan(self._angle(command)) / self.car.wheelbase
 
     def read(self, message: Any) -> Command:
         twist = getattr(message, "twist", message)
         speed, turn = twist.linear.x, twist.angular.z * self.car.wheelbase
-        return self._command(math.atan(turn / speed) if speed else 0.0, speed)
+        return self._command(math.atan(turn / (speed or SPIN_SPEED)), speed)
 
     def car_for(self, steering: float) -> dict[str, float]:
         """A differential drive has no wheelbase, so it is given one that spans its turns."""

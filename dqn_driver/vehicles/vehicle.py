@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from dqn_driver.core.errors import UserError
 from dqn_driver.core.parts import Part
@@ -15,19 +15,17 @@ from dqn_driver.task.clocks import Clock, LockStep, RealTime
 from dqn_driver.task.gate import Gate, Phase, RealGate, SafetySettings
 from dqn_driver.task.rewards import CentreLine, Reward
 from dqn_driver.task.settings import DrivingSettings, MapSettings, TaskSettings
-from dqn_driver.vehicles.commands import (
-    AckermannCommand,
-    CommandMessage,
-    TwistCommand,
-    TwistStampedCommand,
-)
+from dqn_driver.vehicles.commands import CommandMessage, TwistCommand, TwistStampedCommand
 
 if TYPE_CHECKING:
+    from dqn_driver.vehicles.episodes import Bridge, Episodes
     from dqn_driver.vehicles.world import World
 
 SIMULATOR_DEFAULTS: dict[str, Any] = {"armed": True, "max_speed": 60.0, "max_steering_rate": 0.0}
-# Steps are dear and the CPU idle. A late frame should not brake the car in mid-episode.
-REAL_TIME_TRAINING_DEFAULTS = {"updates_per_step": 1.0, "validation_episodes": 12, "watchdog": 0.5}
+# Steps are dear and the CPU idle.
+REAL_TIME_TRAINING_DEFAULTS = {"updates_per_step": 1.0, "validation_episodes": 12}
+# A late frame should not brake a simulated car in mid-episode.
+TRAINING_WATCHDOG = 0.5
 CAR_IN_A_SIMULATOR = names(CarSettings) - {"car", "wheelbase", "steering_limit"}
 
 
@@ -42,6 +40,9 @@ class RosGraph(Protocol):
 
     def topics(self, after_seconds: float) -> tuple[set[str], set[str]]:
         """Those that are published, and those that are subscribed to."""
+
+    def services(self, after_seconds: float) -> dict[str, str]:
+        """Each one's type."""
 
     def flag(self, node: str, parameter: str) -> bool: ...
 
@@ -62,12 +63,22 @@ class Vehicle(Part):
     is_car = is_real = True
     is_own = False  # whether this package runs it, and so keeps it apart from everything else
     has_light_world = False  # whether copies of its world may be made, to validate in
-    is_refereed = False  # whether the referee node resets it, and judges its episodes
+    without_map: ClassVar[dict[str, Any]] = {}  # how it trains for a user who gives none
+
+    @property
+    def is_refereed(self) -> bool:
+        """Whether the referee node runs its `episodes`."""
+        return False
+
+    @property
+    def has_person(self) -> bool:
+        """Whether one may take over at any time, through the safety node."""
+        return False
 
     @property
     def roles(self) -> tuple[str, ...]:
         """Its nodes, besides those of the observation and the policy."""
-        return ("safety",)
+        return ("referee", "safety") if self.is_refereed else ("safety",)
 
     @property
     def clock(self) -> Clock:
@@ -92,6 +103,9 @@ class Vehicle(Part):
 
         return UsersReward(self.settings)
 
+    def episodes(self, bridge: "Bridge") -> "Episodes":
+        raise NotImplementedError
+
     def world(self) -> "World":
         """A simulator of it to drive in this process. The built-in one stands in for the rest."""
         from dqn_driver.vehicles.sim.simulator import Simulator
@@ -105,14 +119,15 @@ class Vehicle(Part):
             defaults |= SIMULATOR_DEFAULTS
         if settings.trains and self.clock.coasts:
             defaults |= REAL_TIME_TRAINING_DEFAULTS
+            defaults |= {} if self.is_real else {"watchdog": TRAINING_WATCHDOG}
         if settings.period > SafetySettings.watchdog / 2:
             defaults["watchdog"] = max(defaults.get("watchdog", 0), 2 * settings.period)
         if self.is_own or settings.trains:
             from dqn_driver.task.maps import task_defaults  # a car need not load Shapely
 
             defaults |= task_defaults(settings)
-            if not self.is_real:  # a car that is told to crawl has not stalled
-                defaults["stall_speed"] = min(defaults["stall_speed"], settings.max_speed / 2)
+            # A car that is told to crawl has not stalled.
+            defaults["stall_speed"] = min(defaults["stall_speed"], settings.max_speed / 2)
         return defaults
 
     def idle(self) -> set[str]:
@@ -134,7 +149,11 @@ class Vehicle(Part):
             raise UserError(
                 "this is a policy for Gymnasium; name its environment, with gym_env:= or --gym-env"
             )
-        if self.is_real and self.settings.trains and not self.settings.offline:
+        if (
+            self.is_real
+            and self.settings.trains
+            and not (self.settings.offline or self.is_refereed)
+        ):
             raise UserError(
                 f"vehicle:={self.settings.vehicle} cannot be reset, so it cannot train; "
                 "train in a simulator"
@@ -165,14 +184,6 @@ class Vehicle(Part):
     def true_colour_order(self) -> str:
         """Of its images, if that is known whatever their label says."""
         return ""
-
-
-class TwistStampedVehicle(Vehicle):
-    command = TwistStampedCommand
-
-
-class AckermannVehicle(Vehicle):
-    command = AckermannCommand
 
 
 class SimulatedVehicle(Vehicle):

@@ -116,9 +116,12 @@ class DeepLearner(Learner):
         if self.mirroring.decide():
             mirror_half(arrays, self.actions, settings.command_history)
         batch = self.on_device(arrays)
-        if settings.colour_jitter and settings.frame_shape[2] == 3:
-            batch.frames = jitter_colours(batch.frames, settings.colour_jitter, rng)
+        batch.frames = self.jittered(batch.frames, rng)
         return batch
+
+    def jittered(self, frames: Tensor, rng: np.random.Generator) -> Tensor:
+        spread = self.settings.colour_jitter
+        return jitter_colours(frames, spread, rng) if spread and frames.shape[-1] == 3 else frames
 
     def on_device(self, batch: Batch[np.ndarray]) -> Batch[Tensor]:
         return Batch(*map(self.tensor, vars(batch).values()))

@@ -13,6 +13,7 @@ from torch.nn import functional
 
 from dqn_driver.agents.deep.base import DeepLearner, Networks
 from dqn_driver.agents.deep.target_cache import TargetCache
+from dqn_driver.agents.examples import draw_examples
 from dqn_driver.agents.learner import Metrics, nest, part_of
 from dqn_driver.agents.replay import Batch
 from dqn_driver.core.formats import Arrays
@@ -71,9 +72,11 @@ class DQN(DeepLearner):
         loss = loss + self.label_loss(values, widening * batch.labels[:, None])
         if gaps is not None:
             loss = loss + self._counterfactual_loss(values.mean(1), batch.actions, widening * gaps)
-        if settings.conservative_weight or settings.teacher:
+        if settings.conservative_weight or (settings.teacher and settings.teacher_weight):
             weights = settings.conservative_weight + settings.teacher_weight * batch.taught
             loss = loss + (weights * conservative_penalty(values.mean(1), batch.actions)).mean()
+        if settings.example_weight:
+            loss = loss + settings.example_weight * self._example_loss(rng)
         self.descend(loss + self.prior_loss(batch))
         q = self.values_in(taken.detach()).mean(1)
         if not settings.return_decay:
@@ -136,6 +139,14 @@ class DQN(DeepLearner):
         if self.mirroring.is_on:
             gaps[: len(gaps) // 2] = gaps[: len(gaps) // 2, self.actions.mirrored]
         return batch, self.tensor(targets), self.tensor(gaps)
+
+    def _example_loss(self, rng: np.random.Generator) -> Tensor | float:
+        if not (examples := draw_examples(self.replay, self.settings, self.actions, rng)):
+            return 0.0
+        frames, states, labels = map(self.tensor, examples)
+        values = self.values_in(self._rows(self.online, self.jittered(frames, rng), states))
+        gaps = values - labels[:, None]
+        return 0.5 * (gaps - gaps.mean(dim=-1, keepdim=True)).square().mean()
 
     def _counterfactual_loss(self, values: Tensor, actions: Tensor, gaps: Tensor) -> Tensor:
         gained = values - values.gather(1, actions[:, None])

@@ -23,8 +23,8 @@ from dqn_driver.ros.images import IMAGE_TYPES, MalformedImage, decode
 from dqn_driver.ros.messages import fix_from, numbers_from, stamp_of
 from dqn_driver.task.actions import Command
 from dqn_driver.task.decision import Decision
-from dqn_driver.task.gate import STANDING
 from dqn_driver.task.odometry import Fix, Track
+from dqn_driver.task.person import STANDING
 from dqn_driver.task.rates import Rate
 from dqn_driver.training.config import Config, vehicle_of
 from dqn_driver.training.joiner import drop_before

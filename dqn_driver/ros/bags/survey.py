@@ -21,8 +21,6 @@ SURVEYED = 400
 ON_MAP_SHARE = 0.8
 OFF_CENTRE = 2 / 3  # of reward_distance
 MAX_COMMANDS = 20_000
-# A driver may ask for a little more than the car has, now and then.
-BEYOND_LOCK, CLIPPED_SHARE = 1.25, 0.15
 IMITATION = {
     "imitate": True,
     "conservative_weight": 1.0,
@@ -94,10 +92,8 @@ def _car_of(config: Config, paths: list[Path], given: Collection[str]) -> dict[s
         commands = (kind.read(message) for *_, message in frames.messages([topic]))
         rows = ((abs(c.controls.steering), c.speed) for c in commands if c.speed > 0)
         steering, speeds = np.array(list(islice(rows, MAX_COMMANDS))).reshape(-1, 2).T
-        turns = steering[steering > 0]
-        if not len(turns) or np.mean(turns > BEYOND_LOCK) <= CLIPPED_SHARE:
+        if not (car := kind.car_spanning(steering)):
             continue
-        car = kind.car_for(float(np.quantile(turns, 0.9)))
         car["target_speed"] = clamp(round(float(np.median(speeds)), 2), 0.05, 60)
         words = " ".join(f"{name}:={value}" for name, value in car.items())
         problem = f"{path} turns more tightly than this car can, so its turns would be full lock"

@@ -152,7 +152,9 @@ def _nodes(config: Config, ends_run: str) -> list[NodeSpec]:
     """Those of one car. Its safety node is restarted wherever the car does not wait for it."""
     vehicle = vehicle_of(config)
     roles = ["policy", *observation_of(config).roles, *vehicle.roles]
-    roles += ["episode"] * config.trains + ["teacher"] * bool(config.teacher)
+    roles += ["episode"] * config.trains + ["teacher"] * bool(
+        config.teacher and not vehicle.has_person
+    )
     restarts = vehicle.clock.coasts or not config.trains
     return [NodeSpec(r, ends_run=r == ends_run, restarts=r == "safety" and restarts) for r in roles]
 

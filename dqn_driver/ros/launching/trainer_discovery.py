@@ -9,6 +9,7 @@ from dqn_driver.ros.tool_node import tool_node
 from dqn_driver.training.actors import disagreement
 from dqn_driver.training.announcement import ADOPTED, AGREED, Announcement, roads_digest
 from dqn_driver.training.request import Request
+from dqn_driver.vehicles.choices import vehicle_type
 
 QUIET_SECONDS = 3.0
 
@@ -17,6 +18,8 @@ def join_trainer(request: Request) -> None:
     heard, given = _listen(request), request.values()
     agreed = {name: heard.settings[name] for name in sorted(AGREED)}
     request.suggest({name: heard.settings[name] for name in ADOPTED})
+    if not heard.roads:
+        request.suggest(vehicle_type(request["vehicle"]).without_map)
     if reason := disagreement(agreed | given, agreed) or disagreement(
         vars(request.config()), agreed
     ):

@@ -9,7 +9,7 @@ from dqn_driver.ros import topics
 
 SECONDS = 1.0
 # Stops that are no fault.
-INTENDED = {"disarmed", "resetting", "starting"}
+INTENDED = {"disarmed", "resetting", "starting", "waiting_for_person"}
 
 
 class Diagnostics:

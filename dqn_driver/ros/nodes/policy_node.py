@@ -37,6 +37,7 @@ from dqn_driver.ros.messages import (
 from dqn_driver.ros.nodes.backstop import Backstop
 from dqn_driver.ros.nodes.base import DriverNode
 from dqn_driver.task.decision import Stage
+from dqn_driver.task.person import Control
 
 
 class PolicyNode(DriverNode):
@@ -82,7 +83,10 @@ class PolicyNode(DriverNode):
             in_flight = self.qos.weights
             self.create_subscription(UInt8MultiArray, topics.WEIGHTS, self._on_weights, in_flight)
         self.add_on_set_parameters_callback(self._on_parameters)
-        if config.teacher:
+        self._taken_over: Advice | None = None
+        if self.vehicle.has_person:
+            self.create_subscription(JointState, self.own(topics.CONTROL), self._on_control, 1)
+        elif config.teacher:
             self.create_subscription(JointState, topics.ADVICE, self._on_advice, self.qos.newest)
         if self._needs_speed:
             self.create_subscription(Odometry, config.odom_topic, self._on_odom, self.qos.sensor)
@@ -142,6 +146,11 @@ class PolicyNode(DriverNode):
         self._advice_stamp, self._advised_at = stamp_of(message), time.monotonic()
         self._decide()
 
+    def _on_control(self, message: JointState) -> None:
+        control = numbers_from(message, Control)
+        is_example = control.is_example
+        self._taken_over = Advice(control.steering, control.speed, True) if is_example else None
+
     def _on_frames(self, message: UInt8MultiArray) -> None:
         self._waiting = stack_from(message, self.config)
         self._decide()
@@ -168,7 +177,9 @@ class PolicyNode(DriverNode):
             self._advice_stamp, stamp, time.monotonic() - self._advised_at
         ):
             return  # with no decision, the safety node stops the car
-        decision = actor.decide(stack, self._speed, self._advice if supervised else None)
+        decision = actor.decide(
+            stack, self._speed, self._advice if supervised else self._taken_over
+        )
         decision.familiarity = self._familiarity
         self._decisions.publish(numbers_message(decision, stamp, self._message))
         self._waiting, self._seconds = None, time.perf_counter() - started

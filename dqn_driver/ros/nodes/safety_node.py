@@ -17,11 +17,12 @@ from dqn_driver.core.errors import UserError
 from dqn_driver.ros import topics
 from dqn_driver.ros.commands import CommandWriter
 from dqn_driver.ros.launching.process import claim_on_this_host
-from dqn_driver.ros.messages import numbers_from, speed_of, stamp_of
+from dqn_driver.ros.messages import numbers_from, numbers_message, speed_of, stamp_of
 from dqn_driver.ros.nodes.arming import Arming
 from dqn_driver.ros.nodes.backstop import BEAT_SECONDS
 from dqn_driver.ros.nodes.base import DriverNode
 from dqn_driver.ros.nodes.diagnostics import INTENDED
+from dqn_driver.ros.person_input import PersonInput
 from dqn_driver.task.actions import STOP, Command
 from dqn_driver.task.decision import Decision
 from dqn_driver.task.gate import MARGIN_SECONDS, TICK_SECONDS, Phase
@@ -50,6 +51,11 @@ class SafetyNode(DriverNode):
         self._diagnostics = self.diagnose(self._figures)
         if not config.watch_only:
             self._take_command()
+        person = self._gate.person
+        self._person = PersonInput(self, config, person, self._on_person) if person else None
+        self._control: Any = None
+        if self.vehicle.is_refereed and self.vehicle.is_real:
+            self._control = self.create_publisher(JointState, self.own(topics.CONTROL), 1)
         self._subscribe()
         self._survey(self._started)
         self.every(self.clock.tick_seconds, self._watch)
@@ -123,8 +129,12 @@ class SafetyNode(DriverNode):
         self._gate.camera_fault = message.data
 
     def _on_phase(self, message: String) -> None:
-        self._gate.phase = Phase(message.data)
+        self._gate.on_phase(Phase(message.data))
         self._send()
+
+    def _on_person(self) -> None:
+        if (person := self._gate.person) and person.command(time.monotonic()):
+            self._send()
 
     def _watch(self) -> None:
         now = time.monotonic()
@@ -143,6 +153,8 @@ class SafetyNode(DriverNode):
         if not self._arming:
             return
         self._arming.follow_buttons()
+        if self._person:
+            self._person.follow()
         holds = {
             "suspended": self._is_suspended or self._launcher_status == psutil.STATUS_STOPPED,
             "second_policy": self._has_second_policy(),
@@ -184,6 +196,8 @@ class SafetyNode(DriverNode):
             self._has_braked = self._commands.get_subscription_count() > 0
             command = STOP
         self._publish(command, self._frame_stamp)
+        if self._control:
+            self._control.publish(numbers_message(self._gate.control, self._frame_stamp))
         if reason != self._diagnostics.problem:
             self._report(reason)
 
@@ -203,6 +217,7 @@ class SafetyNode(DriverNode):
             "camera_frozen": f"the picture or the stamp on {config.image_topic} does not change",
             "unfamiliar_scene": "the policy never trained on a view like this; check the camera's "
             "mount, or train on this place",
+            "gamepad_lost": f"{config.teacher_topic} has gone silent; reconnect it",
             "second_policy": f"several nodes publish {topics.DECISION}",
         }.get(reason, "")
         self._diagnostics.set_problem(

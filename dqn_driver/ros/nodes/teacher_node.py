@@ -1,26 +1,24 @@
 """Says what the teacher would do. The policy node follows that while the run is supervised."""
 
 import contextlib
-import math
 import time
 from typing import Any
 
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import JointState
 
-from dqn_driver.core.errors import UserError
 from dqn_driver.policy.actor import Advice
 from dqn_driver.policy.preprocess import in_colour
 from dqn_driver.policy.teachers import PolicyTeacher, ScriptedTeacher, teacher_of
 from dqn_driver.ros import topics
-from dqn_driver.ros.commands import interface
 from dqn_driver.ros.images import ImageInput, MalformedImage, decode
 from dqn_driver.ros.messages import numbers_message, speed_of, stamp_of
 from dqn_driver.ros.nodes.base import DriverNode
 from dqn_driver.ros.nodes.sampling import episode_sampler, follow_odometry
+from dqn_driver.ros.person_input import PersonInput
 from dqn_driver.task.actions import clamp
 from dqn_driver.task.odometry import Fix
-from dqn_driver.vehicles.commands import DRIVERS_COMMANDS
+from dqn_driver.task.person import Person
 
 WATCH_SECONDS = 0.05
 # Longer than a keyboard's pause before it repeats a key.
@@ -65,29 +63,19 @@ class TeacherNode(DriverNode):
         self.every(WATCH_SECONDS, camera.follow)
 
     def _follow_human(self) -> None:
-        self._wish: Advice | None = None
-        self._heard_at, self._is_listening = -math.inf, False
-        self.get_logger().info(f"Drive the car, by publishing on {self.config.teacher_topic}")
+        config = self.config
+        self._person = Person(config.target_speed, HUMAN_SILENCE)
+        self._input = PersonInput(self, config, self._person, lambda: None)
+        self.get_logger().info(f"Drive the car, by publishing on {config.teacher_topic}")
         self.every(WATCH_SECONDS, self._repeat_human)
 
     def _repeat_human(self) -> None:
-        topic = self.resolve_topic_name(self.config.teacher_topic)
-        if not self._is_listening and (found := self.get_publishers_info_by_topic(topic)):
-            if (kind := found[0].topic_type) not in DRIVERS_COMMANDS:
-                raise UserError(f"{topic} carries {kind}, not a Twist, Ackermann or AirSim command")
-            self._kind, self._is_listening = DRIVERS_COMMANDS[kind](self.config), True
-            self.create_subscription(interface(kind), topic, self._on_human, topics.best_effort(1))
-        if time.monotonic() - self._heard_at < HUMAN_SILENCE:
-            self._advise(self._wish, 0)
-
-    def _on_human(self, message: Any) -> None:
         """The human steers, and lets the car go or stops it. Its speed is the task's own."""
-        controls, speed = self._kind.read(message)
-        goes = (controls.brake == 0 if math.isnan(speed) else speed > 0) and math.isfinite(
-            controls.steering
-        )
-        wish = Advice(clamp(controls.steering, -1, 1), self.config.target_speed)
-        self._wish, self._heard_at = wish if goes else None, time.monotonic()
+        self._input.follow()
+        if (command := self._person.command(time.monotonic())) and command.speed > 0:
+            self._advise(
+                Advice(clamp(command.controls.steering, -1, 1), self.config.target_speed), 0
+            )
 
 
 NODE = TeacherNode

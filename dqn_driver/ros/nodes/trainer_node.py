@@ -1,5 +1,6 @@
 """Learns from transitions, and republishes the weights."""
 
+import os
 import time
 from typing import Any
 
@@ -23,6 +24,8 @@ STARTED_NOTE = "trainer_started"
 LONGEST_INGEST_SECONDS = 0.05
 # With no timeout, rclpy spends a second spin on finding that its last wait is used up.
 SPINS_PER_MESSAGE = 2
+# Its niceness, so that no update delays a real car's command.
+BEHIND_THE_CAR = 10
 
 
 class TrainerNode(DriverNode):
@@ -35,6 +38,8 @@ class TrainerNode(DriverNode):
 
     def start(self) -> None:
         config = self.config
+        if self.vehicle.is_real and self.vehicle.is_refereed:
+            os.nice(BEHIND_THE_CAR)
         if config.trainer_namespace and not claim_on_this_host(config.trainer_namespace):
             raise UserError(f"another trainer has {config.trainer_namespace}; choose a namespace:=")
         if self.session:

@@ -3,53 +3,68 @@
 import contextlib
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
+import cv2
+import numpy as np
 from nav_msgs.msg import Odometry
 
 from dqn_driver.core.errors import UserError, refuse_if
-from dqn_driver.policy.preprocess import shrink
+from dqn_driver.core.files import write_atomically
+from dqn_driver.policy.preprocess import in_colour, shrink
 from dqn_driver.ros import topics
-from dqn_driver.ros.commands import CommandWriter, interface
+from dqn_driver.ros.commands import interface
 from dqn_driver.ros.images import ImageInput, MalformedImage, decode
-from dqn_driver.ros.launching.process import StopSignal
 from dqn_driver.ros.messages import fix_from, stamp_of
+from dqn_driver.ros.person_input import PersonInput
 from dqn_driver.ros.tool_node import ToolNode
-from dqn_driver.task.actions import STOP, Command, Controls
+from dqn_driver.ros.tools.nudges import Nudges
 from dqn_driver.task.maps import load_map
 from dqn_driver.task.odometry import Fix
+from dqn_driver.task.person import Person
 from dqn_driver.training.config import vehicle_of
+from dqn_driver.training.reporting.dashboard import draw_view
 from dqn_driver.training.request import Request
+from dqn_driver.vehicles.commands import JoyCommand
+from dqn_driver.vehicles.wired.settings import GAMEPAD_TOPIC
 
 LISTEN_SECONDS = 2.0
 FRAMES_IN_A_WATCHDOG = 1.35
-NUDGE = Command(Controls(0.0, 0.5, 0.0), 0.4)
-MOVING = 0.2
 
 
 class Doctor:
     def __init__(self, node: ToolNode, request: Request) -> None:
         self._node, self._request, self._given = node, request, request.values()
         self._config = request.config()
-        self._wired = False
+        self._wired = self._is_usable = False
         self._images: list[Any] = []
         self._fixes: list[Fix] = []
 
-    def checks(self, move: bool) -> Iterator[tuple[str, Callable[[], str]]]:
+    def checks(self, move: bool, picture: Path) -> Iterator[tuple[str, Callable[[], str]]]:
         yield "topics", self._wiring
         vehicle = vehicle_of(self._config)
         if self._wired:
             yield "frame rate", self._frame_rate
             if self._images:
                 yield "encoding", self._encoding
-            if vehicle.needs_speed or move or "odom_topic" in self._given:
+            if self._is_usable:
+                yield "picture", lambda: self._picture(picture)
+            if vehicle.needs_speed or "map" in self._given or "odom_topic" in self._given:
                 yield "odometry", self._odometry
             yield "commands", self._commands
+            has_gamepad = vehicle.is_real and self._node.count_publishers(GAMEPAD_TOPIC)
+            if has_gamepad or self._given.get("teacher") == "human":
+                yield "gamepad", self._gamepad
         yield from vehicle.checkups().items()
         if self._fixes and (not vehicle.is_real or "map" in self._given):
             yield "map", self._map
-        if self._fixes and move:
-            yield "motion", self._motion
+        if move and self._wired:
+            nudges = Nudges(self._node, self._config)
+            if self._fixes:
+                yield "motion", lambda: nudges.motion(lambda: self._fixes[-1].speed)
+            if self._is_usable and vehicle.is_real:
+                yield "steering", lambda: nudges.steering(self._take_pictures)
 
     @property
     def _listening(self) -> float:
@@ -99,6 +114,7 @@ class Doctor:
                 broken.append(error)
         if len(broken) > len(self._images) / 2:
             raise UserError(f"most images are broken ({broken[0]}); check the camera's settings")
+        self._is_usable = True
         if config.colour_order == "auto" and (
             truth := vehicle_of(config).true_colour_order()
         ) not in ("", order):
@@ -154,28 +170,45 @@ class Doctor:
             )
         return f"the car is {distance:.1f} m from a centre line"
 
-    def _motion(self) -> str:
-        node, config, stop = self._node, self._config, StopSignal()
-        write = CommandWriter(vehicle_of(config).command(config))
-        publisher = node.create_publisher(write.type, config.command_topic, 1)
-
-        def send(command: Command, seconds: float, done: Callable[[], object]) -> bool:
-            deadline = time.monotonic() + seconds
-            while time.monotonic() < deadline and not done():
-                publisher.publish(write(command, node.get_clock().now().nanoseconds))
-                node.spin_for(0.05)
-            return bool(done())
-
-        try:
-            if not send(STOP, 5, lambda: self._fixes[-1].speed < MOVING / 2):
-                raise UserError(
-                    "the car is moving, and does not answer the brake; check API control"
-                )
-            moved = send(NUDGE, 3, lambda: self._fixes[-1].speed > MOVING or stop.received)
-        finally:
-            send(STOP, 0.5, lambda: False)
-        if not moved or stop.received:
+    def _gamepad(self) -> str:
+        config, node = self._config, self._node
+        topic = self._given.get("teacher_topic", GAMEPAD_TOPIC)
+        heard: list[None] = []
+        person = Person(config.target_speed, config.watchdog)
+        listener = PersonInput(
+            node, config.but(teacher_topic=topic), person, lambda: heard.append(None)
+        )
+        node.spin_until(lambda: node.count_publishers(listener.topic), config.connect_seconds)
+        listener.follow()
+        refuse_if(not listener.kind, f"nothing publishes {topic}; start `ros2 run joy joy_node`")
+        if listener.kind != JoyCommand.type_name:
+            return f"{listener.kind} on {topic}; its silence hands the car to the policy"
+        node.spin_for(LISTEN_SECONDS)
+        if len(heard) * config.watchdog < 2 * LISTEN_SECONDS:
             raise UserError(
-                "the car did not move; check that it is free, and that API control is on"
+                f"{topic} had {len(heard)} messages in {LISTEN_SECONDS:g} s; connect the gamepad, "
+                "and leave joy_node's autorepeat_rate at 20"
             )
-        return "the car moved under throttle, and is braked again"
+        refuse_if(
+            person.command(time.monotonic()),
+            "the stick is off centre, or a button is down; let go, or choose others as joy_axes:=",
+        )
+        return f"{len(heard) / LISTEN_SECONDS:.0f} messages a second on {topic}, at rest"
+
+    def _picture(self, path: Path) -> str:
+        image, order = self._decoded()[-1]
+        _, data = cv2.imencode(".png", draw_view(self._config, image, order)[..., ::-1])
+        write_atomically(path, data.tobytes())
+        return f"{path} shows the crop, and what the network sees of it"
+
+    def _decoded(self) -> list[tuple[np.ndarray, str]]:
+        decoded = []
+        for message in self._images:
+            with contextlib.suppress(MalformedImage):
+                decoded.append(decode(message, self._config.colour_order))
+        return decoded
+
+    def _take_pictures(self) -> list[np.ndarray]:
+        pictures = [in_colour(*decoded, "grey") for decoded in self._decoded()]
+        self._images.clear()
+        return pictures

@@ -21,6 +21,7 @@ EPISODE_CURVES = {
 VALIDATION_CURVES = {
     "completion": "Validation: share completed",
     "mean_reward": "Validation: reward per step",
+    "unaided_seconds": "Seconds between takeovers",
 }
 MOST_POINTS = 300
 TRAJECTORY_STEPS = 30_000
@@ -29,13 +30,15 @@ TRAJECTORY_STEPS = 30_000
 def learning_curves(runs: Sequence[StoredRun]) -> Figure:
     figure = Figure(figsize=(11, 5.5))
     figure.subplots_adjust(0.05, 0.15, 0.98, 0.94, 0.22, 0.45)
-    titles = VALIDATION_CURVES | EPISODE_CURVES
-    for axes, (name, title) in zip(
-        figure.subplots(2, 3, sharex=True).flat, titles.items(), strict=True
-    ):
+    titles = {
+        name: title
+        for name, title in (VALIDATION_CURVES | EPISODE_CURVES).items()
+        if name in EPISODE_CURVES or any(_curve(run, name)[0] for run in runs)
+    }
+    for place, (name, title) in enumerate(titles.items(), 1):
+        axes = figure.add_subplot(2, (len(titles) + 1) // 2, place)
         lines = [axes.plot(*_curve(run, name), ".-", markersize=4, linewidth=1)[0] for run in runs]
         axes.set(title=title, xlabel="steps")
-        axes.tick_params(labelbottom=True)
         axes.grid(alpha=0.3)
     legend = figure.legend(
         lines, [f" {run.name}" for run in runs], loc="lower center", ncols=5, frameon=False
@@ -47,7 +50,7 @@ def learning_curves(runs: Sequence[StoredRun]) -> Figure:
 
 def _curve(run: StoredRun, name: str) -> tuple[Sequence[float], Sequence[float]]:
     if name in VALIDATION_CURVES:
-        validations = run.summary.get("validations", [])
+        validations = [v for v in run.summary.get("validations", []) if name in v]
         return [v["steps"] for v in validations], [v[name] for v in validations]
     count = min(MOST_POINTS, len(run.endings))
     steps, values = (

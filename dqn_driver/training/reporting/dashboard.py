@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from dqn_driver.policy.preprocess import crop_window, in_colour
+from dqn_driver.policy.preprocess import crop_window, in_colour, shrink
 from dqn_driver.policy.settings import CameraSettings
 from dqn_driver.policy.stacker import Stack
 from dqn_driver.task.decision import Decision
@@ -16,16 +16,28 @@ def draw_dashboard(
     settings: CameraSettings, image: np.ndarray, order: str, stack: Stack, decision: Decision
 ) -> np.ndarray:
     """In RGB."""
+    view = _with_crop(settings, image, order)
+    seen = cv2.resize(
+        np.hstack(list(stack.frames)), (WIDTH, STACK_HEIGHT), interpolation=cv2.INTER_NEAREST
+    )
+    return np.vstack([view, in_colour(seen, settings.colour, "rgb"), _panel(decision)])
+
+
+def draw_view(settings: CameraSettings, image: np.ndarray, order: str) -> np.ndarray:
+    """The image with its crop, beside what the network sees of it. In RGB."""
+    frame = shrink(settings, image, order)
+    seen = cv2.resize(frame, (WIDTH, VIEW_HEIGHT), interpolation=cv2.INTER_NEAREST)
+    return np.hstack([_with_crop(settings, image, order), in_colour(seen, settings.colour, "rgb")])
+
+
+def _with_crop(settings: CameraSettings, image: np.ndarray, order: str) -> np.ndarray:
     view = in_colour(cv2.resize(image, (WIDTH, VIEW_HEIGHT)), order, "rgb").copy()
     rows, columns = crop_window(settings, *image.shape[:2])
     across, down = WIDTH / image.shape[1], VIEW_HEIGHT / image.shape[0]
     corners = [(round(columns.start * across), round(rows.start * down))]
     corners += [(round(columns.stop * across) - 1, round(rows.stop * down) - 1)]
     cv2.rectangle(view, corners[0], corners[1], CHOSEN)
-    seen = cv2.resize(
-        np.hstack(list(stack.frames)), (WIDTH, STACK_HEIGHT), interpolation=cv2.INTER_NEAREST
-    )
-    return np.vstack([view, in_colour(seen, settings.colour, "rgb"), _panel(decision)])
+    return view
 
 
 def _panel(decision: Decision) -> np.ndarray:

@@ -30,7 +30,8 @@ class Progress:
         say(f"Training in {directory.path}" + (f", from step {steps}" if steps else ""))
         if not has_goal(config):
             say(f"{NO_GOAL}, so it trains until max_steps; set skill_return:= to stop sooner")
-        self._validating = ""
+        self._validating = self._state = ""
+        self._validation = vehicle_of(config).reward().score.in_words
         self._lines = not sys.stderr.isatty()
         self._next_line = 0.0
         self._bar = tqdm(
@@ -47,10 +48,14 @@ class Progress:
         notes = [] if recent_return is None else [f"recent return {recent_return:.0f}"]
         notes += [self._validation(best)] if best else []
         notes += [self._validating] if self._validating else []
-        self._bar.set_postfix_str(", ".join(notes), False)
+        self._bar.set_postfix_str(self._state or ", ".join(notes), False)
         self._bar.update(steps - self._bar.n)
         if self._lines and self._line_is_due():
             say(str(self._bar))
+
+    def show_state(self, text: str) -> None:
+        """In place of the returns."""
+        self._state = text
 
     def show_validation(self, done: int, episodes: int) -> None:
         self._validating = f"validating, episode {min(done + 1, episodes)} of {episodes}"
@@ -91,7 +96,3 @@ class Progress:
             + (f"; {self._validation(best)}" if best else "")
             + f". Policy: {self._directory.policy}"
         )
-
-    def _validation(self, best: Mapping[str, float]) -> str:
-        complete = f"{best['completion']:.0%} complete, " if self._is_car else ""
-        return f"best validation {complete}return {best['mean_return']:.0f}"

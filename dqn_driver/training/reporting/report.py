@@ -14,6 +14,7 @@ from dqn_driver.core.files import write_atomically
 from dqn_driver.core.settings import as_text
 from dqn_driver.policy.observations import observation_of
 from dqn_driver.task.maps import load_map
+from dqn_driver.task.rewards import TAKEOVERS
 from dqn_driver.training.config import Config
 from dqn_driver.training.evaluation import drive_policy, evaluation_config
 from dqn_driver.training.reporting.charts import learning_curves, trajectories, value_distributions
@@ -31,7 +32,7 @@ RESULTS = (
     "wall_seconds",
     "transitions_lost",
 )
-BEST = ("completion", "mean_reward", "steering_change")
+BEST = ("completion", "mean_reward", "steering_change", "takeovers", "unaided_seconds")
 HEAD = """<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy"
@@ -49,7 +50,8 @@ def write_report(runs: Sequence[StoredRun], target: Path, film: bool = True) -> 
     title = escape(", ".join(run.name for run in runs))
     results = [[name, *(run.summary.get(name, "") for run in runs)] for name in RESULTS]
     bests = [run.summary.get("best_validation") or {} for run in runs]
-    results += [[f"best {name}", *(best.get(name, "") for best in bests)] for name in BEST]
+    measured = [name for name in BEST if any(name in best for best in bests)]
+    results += [[f"best {name}", *(best.get(name, "") for best in bests)] for name in measured]
     settings = [run.config.public_values() for run in runs]
     rows = [[name, *(as_text(values.get(name, "")) for values in settings)] for name in settings[0]]
     unusual = [row for row in rows if set(row[1:]) != {as_text(getattr(Config, row[0], ""))}]
@@ -60,7 +62,7 @@ def write_report(runs: Sequence[StoredRun], target: Path, film: bool = True) -> 
         *(
             f"<h2>Driving: {escape(run.name)}</h2>{_driving(run, film)}"
             for run in runs
-            if VEHICLES.get(run.config.vehicle, Vehicle).is_car
+            if VEHICLES.get(run.config.vehicle, Vehicle).is_car and run.config.reward != TAKEOVERS
         ),
         "<h2>Settings that differ from the defaults</h2>" + _table(runs, unusual),
         f"<details><summary>All settings</summary>{_table(runs, rows)}</details></html>\n",

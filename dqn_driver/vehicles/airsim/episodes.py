@@ -1,28 +1,20 @@
-"""Running episodes in AirSim: reset, teleport, settle, check, roll, and only then judge frames.
-
-It is written as one generator, which yields whenever it waits for the simulator.
-"""
+"""Episodes in AirSim: reset, teleport, settle, check, roll, and only then judge frames."""
 
 import math
-import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from typing import Protocol
+from collections.abc import Iterator
+from dataclasses import replace
 
 from dqn_driver.core.errors import UserError
 from dqn_driver.task.gate import Phase
-from dqn_driver.task.maps import load_map
-from dqn_driver.task.odometry import FURTHEST, Fix, Track
 from dqn_driver.task.pose import Pose
-from dqn_driver.task.referee import Ending, Outcome, Referee
+from dqn_driver.task.referee import Ending, Outcome
 from dqn_driver.vehicles.airsim.rpc import RpcClient, RpcError
 from dqn_driver.vehicles.airsim.settings import AirSimSettings
+from dqn_driver.vehicles.episodes import Bridge, Episodes, Outage, Waiting
 from dqn_driver.vehicles.world import Split
 
-SILENCE_SECONDS = 2.0
-SETTLE_SECONDS = 4.0
 ROLL_SECONDS = 6.0
-AT_REST = 0.15
 DROP_METRES = 0.15
 POSE_TOLERANCE = (1.0, math.radians(15))
 # The map is blamed when this many of the last ten starts fail, or hit something near the centre.
@@ -30,66 +22,27 @@ MISFITS_ALLOWED = 6
 NEAR_CENTRE = 1.0
 DEAD_ROLLS_ALLOWED = 3
 
-Waiting = Generator[None, None, bool]
 
+class AirSimEpisodes(Episodes):
+    outages = (Outage, RpcError)
 
-class Bridge(Protocol):
-    def announce(self, phase: Phase) -> None: ...
-    def report(self, stamp: int, outcome: Outcome) -> None: ...
-    def say(self, text: str) -> None: ...
-    def reset(self) -> Callable[[], bool]:
-        """Calls the bridge's reset service; returns a test of whether it has answered."""
-
-
-class Outage(Exception):
-    """Something went quiet, and may come back."""
-
-
-class AirSimEpisodes:
     def __init__(self, settings: AirSimSettings, bridge: Bridge) -> None:
-        self._settings, self._bridge = settings, bridge
-        self.roads = load_map(settings)
-        self._referee = Referee(settings, self.roads)
+        super().__init__(settings, bridge)
+        if not bridge.claim(f"{settings.reset_service} {settings.rpc_host}:{settings.rpc_port}"):
+            raise UserError(
+                "another run already trains in this AirSim, whose reset moves all of its cars; "
+                "give each actor an AirSim of its own"
+            )
         self._rpc = RpcClient(settings)
         self._has_rpc: bool | None = None
-        self._track = Track()
-        self._frames: deque[tuple[int, int]] = deque(maxlen=100)
-        self._heard = {settings.odom_topic: -math.inf, settings.image_topic: -math.inf}
-        self._episode = settings.first_episode
         self._spawn: Pose | None = None
         self._ground_z = 0.0  # AirSim's z of a car at rest, where the map's height is 0
-        self._silence = max(SILENCE_SECONDS, 2 * settings.watchdog)
         self._misfits: deque[bool] = deque(maxlen=10)
-        self._dead_rolls = 0
+        self._dead_rolls = self._calm = self._hit = 0
 
-    def on_odometry(self, fix: Fix) -> None:
-        if self._track.add(fix):
-            self._heard[self._settings.odom_topic] = time.monotonic()
-
-    def on_frame(self, stamp: int, position: int) -> None:
-        self._heard[self._settings.image_topic] = time.monotonic()
-        self._frames.append((stamp, position))
-
-    def run(self) -> Iterator[None]:
-        missing, started = "", time.monotonic()
-        self._bridge.announce(Phase.HOLD)
-        while True:
-            try:
-                self._check_inputs()
-                self._connect()
-                if missing:
-                    self._bridge.say("The simulator is there; carrying on.")
-                missing = ""
-                yield from self._attempt()
-            except (Outage, RpcError) as outage:
-                self._bridge.announce(Phase.HOLD)
-                self._spawn = None
-                if str(outage) != missing and time.monotonic() > started + SILENCE_SECONDS:
-                    missing = str(outage)
-                    self._bridge.say(f"Waiting: {missing}")
-                retry = time.monotonic() + 0.2
-                while time.monotonic() < retry:
-                    yield
+    def _pause(self) -> None:
+        super()._pause()
+        self._spawn = None
 
     def _connect(self) -> None:
         if self._has_rpc is False:
@@ -107,26 +60,38 @@ class AirSimEpisodes:
             )
 
     def _attempt(self) -> Iterator[None]:
-        episode, self._episode = self._episode, self._episode + 1
-        placed = yield from self._place(episode)
-        if placed:
-            settled, calm = self._fix.stamp, self._last_collision()
-            if (yield from self._roll(calm)):
-                yield from self._drive(episode, settled, calm)
-        else:
-            self._note_fit(False)
-        self._bridge.announce(Phase.HOLD)
+        self._connect()
+        if self._waits_for:
+            self._bridge.say("The simulator is there; carrying on.")
+        self._waits_for = ""
+        try:
+            if not (yield from self._place()):
+                self._note_fit(False)
+                return
+            settled = self._fix.stamp
+            self._calm = self._hit = self._last_collision()
+            if (yield from self._roll()) and (
+                last := (yield from self._drive(settled, self._bump))
+            ):
+                self._note_fit(last.ending != Ending.COLLISION or last.distance > NEAR_CENTRE)
+            self._bridge.announce(Phase.HOLD)
+        finally:
+            self._episode += 1
 
-    def _place(self, episode: int) -> Waiting:
+    def _place(self) -> Waiting:
         if self._has_rpc:
             self._rpc.reset()
-        elif not (yield from self._until(self._bridge.reset(), self._settings.rpc_timeout)):
+        elif not (
+            yield from self._until(
+                self._bridge.reset(self._settings.reset_service), self._settings.rpc_timeout
+            )
+        ):
             raise Outage(f"{self._settings.reset_service} does not answer")
         if self._spawn is None:
             yield from self._learn_spawn()
         target = self._spawn or self._fix.pose
         if self._has_rpc:
-            rng = Split.TRAINING.rng(self._settings.seed, episode)
+            rng = Split.TRAINING.rng(self._settings.seed, self._episode)
             target = self.roads.random_start(
                 rng, self._settings.start_span, self._settings.start_facing
             )
@@ -156,24 +121,11 @@ class AirSimEpisodes:
         if is_on_road or self.roads.heights is None:
             self._ground_z = self.roads.height(spawn.x, spawn.y) - self._fix.height
 
-    def _settle(self, in_place: Callable[[], bool], seconds: float) -> Waiting:
-        """Waits until the car has stood in place for `seconds` of the simulator's clock."""
-        since: int | None = None
-
-        def has_settled() -> bool:
-            nonlocal since
-            fix = self._fix
-            still = in_place() and fix.speed < AT_REST and abs(fix.climb) < AT_REST
-            since = (fix.stamp if since is None else since) if still else None
-            return since is not None and fix.stamp - since >= seconds * 1e9
-
-        return (yield from self._until(has_settled, SETTLE_SECONDS))
-
-    def _roll(self, calm: int) -> Waiting:
+    def _roll(self) -> Waiting:
         self._bridge.announce(Phase.ROLL)
         rolling = min(self._settings.roll_speed, self._settings.target_speed / 2)
         moved = yield from self._until(lambda: self._fix.speed >= rolling, ROLL_SECONDS)
-        if self._last_collision() != calm:
+        if self._last_collision() != self._calm:
             self._note_fit(False)
             return False
         self._dead_rolls = 0 if moved else self._dead_rolls + 1
@@ -184,62 +136,17 @@ class AirSimEpisodes:
             )
         return moved
 
-    def _drive(self, episode: int, settled: int, calm: int) -> Iterator[None]:
-        self._frames.clear()
-        self._bridge.announce(Phase.DRIVE)
-        first: int | None = None
-        hit, patience = calm, time.monotonic() + self._silence
-        while (yield from self._until(lambda: bool(self._frames), 2 * SILENCE_SECONDS)):
-            stamp, position = self._frames.popleft()
-            if first is None and position == 0 and stamp < settled:
-                self._bridge.announce(Phase.DRIVE)  # a straggler from before: start the stack again
-                continue
-            if first is None and position > 0:
-                if time.monotonic() > patience:
-                    return
-                continue
-            if first is not None and position == 0:
-                return  # the camera fell silent, and the car was braked: not the policy's doing
-            first = stamp if first is None else first
-            yield from self._until(lambda at=stamp: self._fix.stamp >= at, FURTHEST / 1e9)  # type: ignore[misc]
-            if (fix := self._track.at(stamp)) is None:
-                return
-            # A lasting contact renews its stamp in every game frame, so the first one is kept.
-            hit = self._last_collision() if hit == calm else hit
-            # Frames come late, so a hit just after this one belongs to the next.
-            collided = hit != calm and not 0 < hit - stamp < 1e9
-            outcome = self._referee.judge(
-                episode, position, (stamp - first) / 1e9, fix.pose, fix.speed, collided
-            )
-            self._bridge.report(stamp, outcome)
-            if outcome.ending:
-                self._note_fit(outcome.ending != Ending.COLLISION or outcome.distance > NEAR_CENTRE)
-                return
-
-    @property
-    def _fix(self) -> Fix:
-        assert self._track.latest, "odometry has been heard"
-        return self._track.latest
+    def _bump(self, stamp: int, outcome: Outcome) -> Outcome:
+        # A lasting contact renews its stamp in every game frame, so the first one is kept.
+        if self._hit == self._calm:
+            self._hit = self._last_collision()
+        # Frames come late, so a hit just after this one belongs to the next.
+        if self._hit == self._calm or 0 < self._hit - stamp < 1e9:
+            return outcome
+        return replace(outcome, reward=0.0, ending=Ending.COLLISION)
 
     def _last_collision(self) -> int:
         return self._rpc.last_collision() if self._has_rpc else 0
-
-    def _until(self, condition: Callable[[], bool], seconds: float) -> Waiting:
-        """For up to `seconds` of the simulator's clock, which may well be slow."""
-        started = self._fix.stamp
-        while not condition():
-            self._check_inputs()
-            if abs(self._fix.stamp - started) > seconds * 1e9:
-                return False
-            yield
-        return True
-
-    def _check_inputs(self) -> None:
-        now = time.monotonic()
-        if silent := [topic for topic, at in self._heard.items() if now - at > self._silence]:
-            raise Outage(
-                f"nothing new on {' or '.join(silent)}; are the simulator and its bridge running?"
-            )
 
     def _note_fit(self, fits: bool) -> None:
         self._misfits.append(not fits)

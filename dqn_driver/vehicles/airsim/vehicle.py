@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dqn_driver.core.errors import UserError, refuse_if, say
 from dqn_driver.core.run_settings import VEHICLE_TOPICS
@@ -17,19 +17,23 @@ from dqn_driver.vehicles.airsim.timing import fit_to_camera
 from dqn_driver.vehicles.commands import CarControlsCommand
 from dqn_driver.vehicles.vehicle import RosGraph, Vehicle
 
+if TYPE_CHECKING:
+    from dqn_driver.vehicles.episodes import Bridge, Episodes
+
 STAND_IN_MAP = "DqnDriverStandInMap"
 
 
 class AirSim(Vehicle):
     owns, command, is_real = (*Vehicle.owns, AirSimSettings), CarControlsCommand, False
 
-    def __init__(self, settings: AirSimSettings) -> None:
-        super().__init__(settings)
-        self.is_refereed = settings.trains
-
     @property
-    def roles(self) -> tuple[str, ...]:
-        return ("referee", "safety") if self.is_refereed else ("safety",)
+    def is_refereed(self) -> bool:
+        return bool(self.settings.trains)
+
+    def episodes(self, bridge: "Bridge") -> "Episodes":
+        from dqn_driver.vehicles.airsim.episodes import AirSimEpisodes  # it loads Shapely
+
+        return AirSimEpisodes(self.settings, bridge)
 
     def defaults(self) -> dict[str, Any]:
         return super().defaults() | {"car": "airsim"}

@@ -5,12 +5,13 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import shapely
 
+from dqn_driver.task.markings import dashes_of, edges_of, surface_of
 from dqn_driver.task.roads import RoadMap, xy
 from dqn_driver.vehicles.gazebo.sdf import element
 from dqn_driver.vehicles.gazebo.world_file import Files
 
 # Distances are in road widths.
-LINE, DASH, VERGE, BARRIER_HEIGHT, TREE_SPACING, LAYER = 0.035, 0.4, 0.45, 0.11, 2.5, 0.001
+LINE, VERGE, BARRIER_HEIGHT, TREE_SPACING, LAYER = 0.035, 0.45, 0.11, 2.5, 0.001
 MAX_TREES = 400
 _WORLD = """<sdf version="1.9"><world name="map">
   <scene><ambient>0.75 0.75 0.75 1</ambient><background>0.45 0.68 0.95 1</background>
@@ -26,16 +27,16 @@ _VISUAL = """<visual name="{name}"><geometry><mesh><uri>{name}.obj</uri></mesh><
 
 def built_world(roads: RoadMap) -> tuple[Element, Files]:
     width = roads.width
-    road = _surface(roads).simplify(width / 200)
+    road = surface_of(roads).simplify(width / 200)
     verge = road.buffer(VERGE * width, quad_segs=4).simplify(width / 50)
     grass = shapely.box(*road.buffer(200 * width, quad_segs=1).bounds)
     trunks, crowns = _trees(verge, width)
-    lines = np.concatenate([_edges(road.buffer(-LINE * width / 2)), _dashes(roads, width)])
+    lines = np.concatenate([edges_of(road.buffer(-LINE * width / 2)), dashes_of(roads)])
     parts = {
         "grass": (_flat(grass, -LAYER * width), (0.2, 0.42, 0.13)),
         "road": (_flat(road.segmentize(width), 0), (0.16, 0.16, 0.18)),
         "paint": (_stripes(lines, LINE * width, LAYER * width), (0.95, 0.95, 0.92)),
-        "barrier": (_fence(_edges(verge), BARRIER_HEIGHT * width), (0.8, 0.74, 0.62)),
+        "barrier": (_fence(edges_of(verge), BARRIER_HEIGHT * width), (0.8, 0.74, 0.62)),
         "trunks": (trunks, (0.3, 0.2, 0.1)),
         "crowns": (crowns, (0.08, 0.3, 0.12)),
     }
@@ -45,15 +46,6 @@ def built_world(roads: RoadMap) -> tuple[Element, Files]:
     return sdf, {f"{name}.obj": _obj(triangles) for name, (triangles, _) in parts.items()}
 
 
-def _surface(roads: RoadMap) -> shapely.Geometry:
-    """Each segment is a strip with round ends, which fill the bends and the junctions."""
-    along = np.diff(roads.segments @ [1, 1j])
-    right, left = roads.widths.T[..., None]
-    middles = roads.segments @ [1, 1j] + 1j * np.exp(1j * np.angle(along)) * (left - right) / 2
-    lines = shapely.linestrings(xy(middles))
-    return shapely.union_all(shapely.buffer(lines, roads.widths.mean(axis=1), quad_segs=6))
-
-
 def _flat(area: shapely.Geometry, height: float) -> np.ndarray:
     """Triangles, as (n, 3 corners, xyz), that face upwards."""
     triangles = shapely.get_coordinates(shapely.delaunay_triangles(area)).reshape(-1, 4, 2)[:, :3]
@@ -61,21 +53,6 @@ def _flat(area: shapely.Geometry, height: float) -> np.ndarray:
     clockwise = np.linalg.det(np.diff(triangles, axis=1)) < 0
     triangles[clockwise] = triangles[clockwise, ::-1]
     return np.insert(triangles, 2, height, axis=2)
-
-
-def _edges(area: shapely.Geometry) -> np.ndarray:
-    rings = [np.array(ring.coords) for ring in shapely.get_parts(area.boundary)]
-    return np.concatenate([np.stack([ring[:-1], ring[1:]], axis=1) for ring in rings])
-
-
-def _dashes(roads: RoadMap, width: float) -> np.ndarray:
-    """They stop short of junctions."""
-    dashes = []
-    for road in roads.roads:
-        starts = np.arange(0.6 * width, road.length - (0.6 + DASH) * width, 2.5 * DASH * width)
-        ends = shapely.line_interpolate_point(road, np.add.outer(starts, [0, DASH * width]))
-        dashes.append(shapely.get_coordinates(ends).reshape(-1, 2, 2))
-    return np.concatenate(dashes)
 
 
 def _stripes(lines: np.ndarray, width: float, height: float) -> np.ndarray:

@@ -1,13 +1,14 @@
 """The ground seen from above, painted lazily in tiles of materials and shade."""
 
 import math
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 import shapely
 
+from dqn_driver.task.markings import dashes_of
 from dqn_driver.task.roads import RoadMap, xy
 from dqn_driver.vehicles.sim.scenery import Kind, Scenery, footprints
 
@@ -17,10 +18,15 @@ MARGIN_METRES = 60.0
 TILES_KEPT = 6
 SUBPIXEL_BITS = 4
 SHADOW_PER_METRE_OF_HEIGHT = 0.6 + 0.45j
-# Channels: asphalt, concrete, grass, shade.
+# Channels: asphalt, concrete, grass, shade. On a track: floor, tape, the floor outside, dashes.
 ASPHALT, KERB, PAVEMENT, GRASS = (230, 0, 0, 0), (0, 240, 0, 0), (30, 180, 0, 0), (0, 0, 230, 0)
 # From the outside in, by metres beyond the edge of the road.
-BANDS = ((3.4, PAVEMENT), (1.9, GRASS), (0.3, KERB), (0.0, ASPHALT))
+BANDS = {
+    "street": ((3.4, PAVEMENT), (1.9, GRASS), (0.3, KERB), (0.0, ASPHALT)),
+    "tape": ((0.1, KERB), (-0.35, ASPHALT)),
+    "walls": ((0.0, ASPHALT),),
+}
+DASH_HALF_WIDTH = 0.15
 
 
 class Tile(NamedTuple):
@@ -51,18 +57,27 @@ class Ground:
         painter = _Painter(texture, complex(*corner))
         self._paint_roads(painter, self._roads.tree.query(shapely.box(*bounds)))
         shade = _Painter(np.zeros((side, side), np.uint8), complex(*corner))
-        _paint_shadows(shade, self._scenery.within(*bounds))
+        if self._scenery.track == "tape":
+            for ends in self._dashes:
+                side = 1j * DASH_HALF_WIDTH * np.exp(1j * np.angle(ends[1] - ends[0]))
+                shade.polygon(np.concatenate([ends + side, ends - side]), (255,))
+        else:
+            _paint_shadows(shade, self._scenery.within(*bounds))
         texture[..., 3] = shade.canvas
         _roughen(texture)
         step = 1 / PIXELS_PER_METRE
         return Tile(texture, np.array([[step, 0, corner[0]], [0, step, corner[1]], [0, 0, 1]]))
+
+    @cached_property
+    def _dashes(self) -> np.ndarray:
+        return dashes_of(self._roads) @ [1, 1j]
 
     def _paint_roads(self, painter: "_Painter", indices: np.ndarray) -> None:
         ends = self._roads.segments[indices] @ [1, 1j]
         right, left = self._roads.widths[indices].T
         leftwards = 1j * np.exp(1j * np.angle(ends[:, 1] - ends[:, 0]))
         ends = ends + (leftwards * (left - right) / 2)[:, None]
-        for beyond, material in BANDS:
+        for beyond, material in BANDS[self._scenery.track]:
             for (start, end), normal, half in zip(ends, leftwards, (left + right) / 2, strict=True):
                 reach = normal * (half + beyond)
                 strip = np.array([start + reach, end + reach, end - reach, start - reach])

@@ -9,6 +9,7 @@ from dqn_driver.vehicles.sim.vehicle import SimulatorSettings
 
 PAINTS = 16
 STAIN_CELLS = 64
+TAPES = ((1, 1, 1), (1, 1, 1), (1, 0.85, 0.2), (1, 0.55, 0.15))  # mostly white; yellow; orange
 DUSK = np.array([0.42, 0.3, 0.27])
 
 
@@ -49,6 +50,9 @@ def random_looks(rng: np.random.Generator, settings: SimulatorSettings) -> Looks
     paints = rng.uniform(70, 220, (PAINTS, 1)) * rng.uniform(0.65, 1.15, (PAINTS, 3))
     fixed = np.array([(40, 55, 70), (22, 22, 24), (80, 60, 42)])
     roof = rng.uniform((70, 50, 45), (140, 80, 75))
+    if settings.sim_track != "street":
+        asphalt, concrete, grass, shade = _floor(rng, settings.sim_track)
+        roof = concrete  # the walls are drawn in this
     return Looks(
         ground=np.column_stack([asphalt, concrete, grass, shade]) * light[:, None],
         paints=np.vstack([paints, fixed, roof, grass * 0.7]) * light,
@@ -57,6 +61,17 @@ def random_looks(rng: np.random.Generator, settings: SimulatorSettings) -> Looks
         noise=rng.uniform(1, 6),
         stains=_stains(rng, settings.sim_variety) if settings.sim_variety else None,
     )
+
+
+def _floor(rng: np.random.Generator, track: str) -> tuple[np.ndarray, ...]:
+    """The track; its tape or walls; the floor beyond; and what dashes or shadows add."""
+    floor = rng.uniform(35, 130) * rng.uniform(0.85, 1.15, 3)
+    edge = rng.uniform(190, 240) * np.array(TAPES[rng.integers(len(TAPES))])
+    beyond = floor if rng.random() < 0.4 else rng.uniform(20, 170, 3)
+    if track == "walls":
+        return floor, edge * rng.uniform(0.6, 1), beyond, -floor * rng.uniform(0, 0.4)
+    dashes = rng.uniform(170, 240) * np.array(TAPES[rng.integers(len(TAPES))])
+    return floor, edge, beyond, (dashes - floor) * (rng.random() < 0.6)
 
 
 def _stains(rng: np.random.Generator, variety: float) -> Stains:

@@ -64,6 +64,7 @@ _MODELS: dict[Kind, list[_Face]] = {
         *_walls((0.62, 0.95, 0.6), (0.4, 0.8, 0.97), GLASS, FAR),
         *_walls((0.4, 0.8, 0.95), (0.36, 0.76, 1.03), OWN_PAINT, 35),
     ],
+    Kind.WALL: _walls((1, 1, 0), (1, 1, 1), ROOF, FAR)[1::2],
 }
 
 

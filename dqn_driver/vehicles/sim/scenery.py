@@ -1,4 +1,4 @@
-"""Where the houses, trees and parked cars stand beside the roads."""
+"""Where the houses, trees, parked cars and walls stand beside the roads."""
 
 import math
 from enum import IntEnum
@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from dqn_driver.core.errors import UserError
+from dqn_driver.task.markings import edges_of, surface_of
 from dqn_driver.task.pose import Pose
 from dqn_driver.task.roads import RoadMap, xy
 
@@ -15,12 +16,14 @@ CAR_HALF_WIDTH = 0.9
 CAR_HALF_LENGTH = 2.2
 NO_PARKING_NEAR_JUNCTIONS = 13.0
 NARROWEST_HALF_ROAD_WITH_PARKING = 3.6
+WALL_PIECE, WALL_HALF_WIDTH, WALL_HEIGHT = 10.0, 0.15, 1.6
 
 
 class Kind(IntEnum):
     HOUSE = 0
     TREE = 1
     CAR = 2
+    WALL = 3
 
 
 # Positions and directions on the ground are complex numbers. `size` is half the length, half the
@@ -43,14 +46,19 @@ def footprints(things: np.ndarray) -> np.ndarray:
 
 
 class Scenery:
-    def __init__(self, roads: RoadMap) -> None:
+    def __init__(self, roads: RoadMap, track: str = "street") -> None:
         if roads.length > MAX_ROAD_KILOMETRES * 1000:
             raise UserError(
                 f"the map has {roads.length / 1000:.0f} km of road; "
                 f"the built-in simulator builds at most {MAX_ROAD_KILOMETRES} km"
             )
         rng = np.random.default_rng(0)
-        self.things = np.concatenate([_place(kind, roads, rng) for kind in Kind])
+        # Beside a track indoors, the houses pass for furniture.
+        things = [
+            _place(kind, roads, rng) for kind in (_PLANS if track == "street" else [Kind.HOUSE])
+        ]
+        self.things = np.concatenate(things + ([_walls(roads)] if track == "walls" else []))
+        self.track = track
         self._tree = shapely.STRtree(shapely.polygons(xy(footprints(self.things))))
 
     def within(self, west: float, south: float, east: float, north: float) -> np.ndarray:
@@ -62,6 +70,19 @@ class Scenery:
         dx, dy = reach * math.cos(pose.yaw), reach * math.sin(pose.yaw)
         axis = shapely.linestrings([(pose.x - dx, pose.y - dy), (pose.x + dx, pose.y + dy)])
         return len(self._tree.query(axis, "dwithin", CAR_HALF_WIDTH)) > 0
+
+
+def _walls(roads: RoadMap) -> np.ndarray:
+    outline = surface_of(roads).buffer(WALL_HALF_WIDTH).simplify(0.1).segmentize(WALL_PIECE)
+    start, end = (edges_of(outline) @ [1, 1j]).T
+    walls = np.zeros(len(start), THING)
+    walls["kind"], walls["at"] = Kind.WALL, (start + end) / 2
+    walls["along"], walls["size"] = (
+        np.exp(1j * np.angle(end - start)),
+        (0, WALL_HALF_WIDTH, WALL_HEIGHT),
+    )
+    walls["size"][:, 0] = np.abs(end - start) / 2 + WALL_HALF_WIDTH / 2
+    return walls
 
 
 def _kerbside(

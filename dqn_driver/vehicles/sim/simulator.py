@@ -32,7 +32,7 @@ class Simulator(CarWorld):
         super().__init__(settings)
         scale = self._scale = settings.scale
         town = RoadMap((self.roads.segments - self.roads.origin) / scale, self.roads.widths / scale)
-        self.scenery = Scenery(town)
+        self.scenery = Scenery(town, settings.sim_track)
         self._renderer = Renderer(town, self.scenery)
         lengths = ("camera_ahead", "sim_camera_height", "sim_camera_left")
         self._full_size = settings.but(**{n: getattr(settings, n) / scale for n in lengths})
@@ -40,7 +40,9 @@ class Simulator(CarWorld):
     def place(self, start: Pose, rng: np.random.Generator) -> CarState:
         settings = self._full_size
         for name, span in VARIETY.items() if settings.sim_variety else ():
-            varied = getattr(settings, name) + settings.sim_variety * rng.uniform(*span)
+            # A low camera varies less, and so stays above the ground.
+            size = min(1, settings.sim_camera_height / 1.5) if name == "sim_camera_height" else 1
+            varied = getattr(settings, name) + settings.sim_variety * size * rng.uniform(*span)
             settings = settings.but(**{name: varied})
         self.car = Car(settings, start)
         self._renderer.prepare(settings, random_looks(rng, settings), rng)

@@ -12,6 +12,11 @@ class SimulatorSettings(VehicleSettings):
     sim_grip: float = setting(9.8, "Largest sideways acceleration, in m/s^2.", 0.5, 50)
     sim_steering_gain: float = setting(1.0, "Wheel angle, over what `steering_limit` says.", 0.1, 4)
     sim_steering_lag: float = setting(0.12, "Time constant of the steering, in seconds.", 0.001, 5)
+    sim_track: str = setting(
+        "street",
+        "What marks the road; a small `car` brings walls or tape.",
+        choices=("street", "walls", "tape"),
+    )
     sim_light: str = setting("day", "The time of day.", choices=("day", "dusk"))
     sim_variety: float = setting(
         0.0, "How much light, ground, mount, grip and delay vary by episode.", 0, 1
