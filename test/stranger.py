@@ -38,6 +38,7 @@ class Stranger:
         self._carry(self._world.roads.random_start(self._rng, 1, "forwards"))
         self._noise = self._rng.normal(0, SENSOR_NOISE, (7, *self._world.render().shape))
         self._tally = dict.fromkeys(["seconds", "taught_seconds", "unaided_metres", "carried"], 0)
+        self._sign = -1 if options.reversed else 1
         self._ticks, self._carrying, self._stood = 0, 0.0, 0.0
         self._images = node.create_publisher(Image, "/image", 1)
         self._odometry = options.odometry and node.create_publisher(Odometry, "/odom", 1)
@@ -73,7 +74,7 @@ class Stranger:
 
     def _tick(self):
         world, (controls, speed) = self._world, self._command
-        controls = hold_speed(controls.steering, speed, world.state.speed)
+        controls = hold_speed(self._sign * controls.steering, speed, world.state.speed)
         state = world.state = world.advance(Command(controls, speed))
         self._ticks, stamp = self._ticks + 1, time.time_ns()
         image = (world.render() + self._noise[self._ticks % 7]).clip(0, 255).astype(np.uint8)
@@ -117,6 +118,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--commands", default="ackermann", help="as vehicle:=")
     parser.add_argument("--odometry", action="store_true", help="with reset services")
+    parser.add_argument("--reversed", action="store_true", help="its steering is wired wrongly")
     parser.add_argument("--first-seconds", type=float, default=0, help="of driving; 0 is no person")
     parser.add_argument("assignments", nargs="*", help="the simulator, the car and the map")
     rclpy.init()

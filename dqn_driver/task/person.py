@@ -39,7 +39,6 @@ class Person:
         """After `silence` seconds, commands have been let go of, and a gamepad is lost."""
         self._cruising_speed, self._silence = cruising_speed, silence
         self.has_driven = False  # forwards, since the car was last given back to them
-        self.fastest = 0.0
         self.has_left = False  # their publisher has gone
         self._command, self._held_until, self._lost_at = STOP, -math.inf, math.inf
 
@@ -73,5 +72,4 @@ class Person:
         is_sound = math.isfinite(steering + speed)
         self._command = Command(Controls(steering, 0.0, 0.0), speed) if is_sound else STOP
         self._held_until = until
-        if self._command.speed > STANDING:
-            self.has_driven, self.fastest = True, max(self.fastest, speed)
+        self.has_driven |= self._command.speed > STANDING

@@ -19,6 +19,7 @@ class TrainingGate(RealGate):
     ) -> None:
         super().__init__(settings, clock, needs_speed)
         self.person, self.phase, self._blinded = person, Phase.HOLD, ""
+        self._taught_speed = 0.0
 
     def on_odometry(self, speed: float, now: float) -> None:
         super().on_odometry(speed, now)
@@ -66,6 +67,7 @@ class TrainingGate(RealGate):
         self.speed_cap = cap = self._settings.max_speed
         controls, speed = given.controls, clamp(given.speed, -cap, cap)
         self._steering = self._paced = clamp(controls.steering, -1, 1)
+        self._taught_speed = max(self._taught_speed, speed)
         if self.watches_odometry:
             controls = hold_speed(controls.steering, speed, self._speed)
         return Command(controls, speed)
@@ -73,4 +75,4 @@ class TrainingGate(RealGate):
     @property
     def _fastest(self) -> float:
         """The policy is never quicker than its teacher has been."""
-        return min(super()._fastest, self.person.fastest) if self.person else super()._fastest
+        return min(super()._fastest, self._taught_speed) if self.person else super()._fastest

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dqn_driver.agents.steps import outcome_of
+from dqn_driver.core.errors import say
 from dqn_driver.core.forking import on_all_cores
 from dqn_driver.policy.file import Policy
 from dqn_driver.policy.pilot import Pilot
@@ -238,6 +239,8 @@ class UnaidedValidator(Validator):
         return result
 
     def conclude(self) -> Result | None:
+        if self._trainer.steps == self._trainer.taught_steps > 0:
+            say("You never let go, so the policy has learnt from your driving, and is untried")
         latest = self._score(max(self._unaided.values(), default=0))
         return None if self.has_passed else self._keep(latest, False)
 
