@@ -30,7 +30,11 @@ def lesson(place: dict, learning: dict, first_seconds: float, seconds: float) ->
     request.add_policy()
     request.suggest({"reward": "takeovers"})
     config, car = request.config(), Config(**place)
-    trainer, referee, rng = Trainer(config), TakeoverReferee(config), np.random.default_rng(car.seed)
+    trainer, referee, rng = (
+        Trainer(config),
+        TakeoverReferee(config),
+        np.random.default_rng(car.seed),
+    )
     pilot, waiting, unaided, sent = Pilot(config, trainer.policy().network()), {}, 0.0, 0.0
     with closing(vehicle_of(car).world()) as world:
         roads, speed = world.roads, config.target_speed
@@ -38,7 +42,9 @@ def lesson(place: dict, learning: dict, first_seconds: float, seconds: float) ->
         for step in range(round(seconds / config.period)):
             if not state or state.collided or roads.distance(*state.pose[:2]) > LOST * roads.width:
                 person.takeovers += not person.drives
-                state = world.place(roads.random_start(rng, 1, "forwards"), np.random.default_rng(0))
+                state = world.place(
+                    roads.random_start(rng, 1, "forwards"), np.random.default_rng(0)
+                )
                 person.start(state.pose)
                 pilot.reset()
             if step % config.weights_interval == 0:

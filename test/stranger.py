@@ -121,7 +121,7 @@ if __name__ == "__main__":
     parser.add_argument("--reversed", action="store_true", help="its steering is wired wrongly")
     parser.add_argument("--first-seconds", type=float, default=0, help="of driving; 0 is no person")
     parser.add_argument("assignments", nargs="*", help="the simulator, the car and the map")
-    rclpy.init()
+    rclpy.init(args=[])
     ros_node = rclpy.create_node("stranger")
     with (
         contextlib.closing(Stranger(ros_node, parser.parse_args())),

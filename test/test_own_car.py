@@ -157,7 +157,9 @@ def test_with_a_map_the_car_is_reset_by_its_own_service(
 
 def test_a_reset_by_hand_disarms_the_car_until_it_is_back(processes, stranger, probe, tmp_path):
     stranger("--odometry", *PLACE)
-    run = processes.driver("train", "vehicle:=ackermann", *PLACE, "action_mask:=[0,0,0,0,1]", *ARMED)
+    run = processes.driver(
+        "train", "vehicle:=ackermann", *PLACE, "action_mask:=[0,0,0,0,1]", *ARMED
+    )
     wait_until(lambda: "Put it back on the road" in run.output)
     assert probe.call(Trigger, "/trigger").success
     time.sleep(2)

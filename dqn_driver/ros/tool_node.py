@@ -37,7 +37,7 @@ class ToolNode(Node):
         found = [name for name, _ in self.get_topic_names_and_types()]
         return set(filter(self.count_publishers, found)), set(filter(self.count_subscribers, found))
 
-    def services(self, after_seconds: float) -> dict[str, str]:
+    def service_types(self, after_seconds: float) -> dict[str, str]:
         self.spin_for(after_seconds)
         return {name: kinds[0] for name, kinds in self.get_service_names_and_types()}
 

@@ -41,7 +41,7 @@ class RosGraph(Protocol):
     def topics(self, after_seconds: float) -> tuple[set[str], set[str]]:
         """Those that are published, and those that are subscribed to."""
 
-    def services(self, after_seconds: float) -> dict[str, str]:
+    def service_types(self, after_seconds: float) -> dict[str, str]:
         """Each one's type."""
 
     def flag(self, node: str, parameter: str) -> bool: ...

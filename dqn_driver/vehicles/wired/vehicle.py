@@ -123,7 +123,7 @@ class TwistVehicle(Vehicle):
         name, deadline = settings.reset, time.monotonic() + settings.connect_seconds
         if not name.startswith("/"):
             name = "/" + f"{settings.namespace.strip('/')}/{name}".lstrip("/")
-        while name not in (services := graph.services(0.2)):
+        while name not in (services := graph.service_types(0.2)):
             if time.monotonic() > deadline:
                 usable = [n for n, kind in services.items() if kind in RESET_TYPES]
                 raise UserError(
