@@ -50,7 +50,7 @@ def test_a_bad_route_is_refused(tmp_path, array, message):
 
 @pytest.mark.parametrize("car", CARS)
 def test_a_scripted_driver_takes_each_car_round_a_circuit_of_its_size(car):
-    world = Simulator(config := Config(car=car, map="circuit"))
+    world = Simulator(config := Config(car=car, map="circuit", sim_track="street"))
     driver = ScriptedDriver(world.roads, config, np.random.default_rng(0))
     outcome = world.next_episode(0)
     driver.start(world.state.pose)

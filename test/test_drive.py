@@ -74,6 +74,7 @@ def test_each_output_closes_the_loop_on_the_simulator(processes, probe, kind):
     processes.node(
         "sim",
         f"vehicle:={kind}",
+        "car:=sedan",
         "stall_grace:=30",
         f"first_episode:={EPISODE_WITH_AN_EARLY_CORNER}",
     )

@@ -40,7 +40,7 @@ def test_decisions_reach_the_airsim_bridge_and_new_weights_take_over(processes, 
     topic = "/airsim_node/PhysXCar/car_cmd"
     heard = probe.listen(controls, topic, qos=1)  # reliable and volatile, as the bridge is
     for role in ("camera", "policy", "safety"):
-        processes.node(role, "vehicle:=airsim", f"command_topic:={topic}")
+        processes.node(role, "vehicle:=airsim", "car:=sedan", f"command_topic:={topic}")
     images = probe.node.create_publisher(Image, "image", 1)
     odometry = probe.node.create_publisher(Odometry, "odom", 1)
     weights = probe.node.create_publisher(UInt8MultiArray, topics.WEIGHTS, topics.latched())

@@ -20,6 +20,7 @@ from dqn_driver.training.config import Config, vehicle_of
 CONFIG = Config(vehicle="ackermann", car="donkey", reward="takeovers")
 POLICY_STEERS = 0.5
 CENTRED, FORWARDS, BUTTON = (0, 0, False), (0, 1, False), (0, 0, True)
+STICK = st.floats(-1, 1, allow_subnormal=False)
 
 
 class Bench:
@@ -56,7 +57,7 @@ def test_the_policy_drives_only_after_the_person_has_and_no_faster():
     assert bench.hand_over((0, 0.4, False)).speed == pytest.approx(0.4)
 
 
-@given(st.floats(-1, 1), st.floats(-1, 1).filter(lambda forwards: abs(forwards) >= 0.1))
+@given(STICK, STICK.filter(lambda forwards: abs(forwards) >= 0.1))
 def test_a_takeover_passes_at_once_and_as_it_was_given(left, forwards):
     bench = Bench()
     bench.hand_over()

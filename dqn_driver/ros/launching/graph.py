@@ -57,6 +57,8 @@ class Graph:
                 refuse_if(not granted, f"cannot write in {self.session.folder}; is the disk full?")
 
     def namespace_of(self, node: NodeSpec) -> str | None:
+        if node.car and vehicle_of(self.config).is_real:  # where its topics and its driver are
+            return _checked(self.config.namespace) or None
         return (f"{self.namespace}/{node.car}" if node.car else self.namespace) or None
 
     def environment(self, node: NodeSpec) -> dict[str, str]:
