@@ -59,7 +59,7 @@ setup(
     install_requires=listed_in("driving.txt"),
     extras_require={
         "train": listed_in("training.txt"),
-        "ros": ROS_WHEELS + listed_in("training.txt"),
+        "ros": ROS_WHEELS + listed_in("training.txt") + ["rosbags>=0.11"],
         "vehicle": ROS_WHEELS,
         "onnx": ["onnxruntime", "onnxscript"],
         "test": ["hypothesis", "pytest", "rosbags"],

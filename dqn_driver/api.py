@@ -37,10 +37,14 @@ def evaluate(
     """What `dqn-driver evaluate --json` prints. With no settings, on the policy's own task."""
     from dqn_driver.training.evaluation import drive_policy, evaluation_config
 
+    refuse_if("bag" in settings, "bags are read through ROS; use `dqn-driver evaluate`")
     config = evaluation_config(policy, settings)
-    reward = Policy.load(Path(config.policy)).task.get("reward")
-    if reward == TAKEOVERS:
-        say("This policy learnt from a person, and is being scored in a place that it never saw")
+    stored = Policy.load(Path(config.policy))
+    if (reward := stored.task.get("reward")) == TAKEOVERS or stored.notes.get("imitated"):
+        say(
+            "This policy learnt from a person, and is being scored in a simulator. To score it "
+            "on a recording of its own place, add bag:=PATH"
+        )
     elif reward and not config.reward:
         say(f"Scoring by the centre line; to score as it trained, add reward:={reward}")
     return drive_policy(config, episodes, Path(video) if video else None)[0]

@@ -40,6 +40,7 @@ class Stranger:
         self._tally = dict.fromkeys(["seconds", "taught_seconds", "unaided_metres", "carried"], 0)
         self._sign = -1 if options.reversed else 1
         self._ticks, self._carrying, self._stood = 0, 0.0, 0.0
+        self._asked, self._delays = (math.nan, 0.0), []  # from the stick to the motors, in ms
         self._images = node.create_publisher(Image, "/image", 1)
         self._odometry = options.odometry and node.create_publisher(Odometry, "/odom", 1)
         self._gamepad = options.first_seconds and node.create_publisher(Joy, "/joy", 1)
@@ -55,6 +56,10 @@ class Stranger:
 
     def _on_command(self, message):
         self._command = self._kind.read(message)
+        steering, since = self._asked
+        if abs(self._command.controls.steering - steering) < 1e-5:
+            self._delays.append(1000 * (time.monotonic() - since))
+            self._asked = math.nan, 0.0
 
     def _on_reset(self, _, response):
         self._carry(self._world.roads.random_start(self._rng, 0.4))
@@ -84,7 +89,9 @@ class Stranger:
         if self._gamepad:
             self._gamepad.publish(self._hands(state))
         if self._ticks % round(1 / TICK) == 0:
-            print(json.dumps(self._tally | {"takeovers": self._person.takeovers}), flush=True)
+            news = {"takeovers": self._person.takeovers, "delays": self._delays}
+            print(json.dumps(self._tally | news), flush=True)
+            self._delays = []
 
     def _hands(self, state):
         tally, person, roads = self._tally, self._person, self._world.roads
@@ -105,6 +112,8 @@ class Stranger:
         else:
             self._stood = 0.0
         steering = person.steering(state, TICK)
+        if steering is not None and abs(steering) < 1:
+            self._asked = steering, time.monotonic()
         moving = TICK * (state.speed > 0.1)
         tally["seconds"] += moving
         tally["taught_seconds"] += moving * person.drives

@@ -4,9 +4,9 @@ from rosbags.highlevel import AnyReader
 from scripted_bag import scripted_messages, write_bag
 
 from dqn_driver.core.errors import UserError
+from dqn_driver.ros.bags.bag import Bag
 from dqn_driver.ros.bags.definitions import definition_of
 from dqn_driver.ros.bags.frames import BagFrames
-from dqn_driver.ros.bags.reader import Bag
 from dqn_driver.ros.bags.steps import recorded_steps
 from dqn_driver.ros.bags.writer import BagWriter
 from dqn_driver.training.config import Config

@@ -16,7 +16,7 @@ from vehicle import Vehicle
 
 from dqn_driver.agents.deep.dqn import SOFTNESS, conservative_penalty
 from dqn_driver.policy.file import SHIPPED_POLICY
-from dqn_driver.ros.bags.reader import Bag
+from dqn_driver.ros.bags.bag import Bag
 from dqn_driver.training.checkpoint import load_checkpoint
 
 REAL = (

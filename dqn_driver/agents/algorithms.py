@@ -81,6 +81,16 @@ _FROM_TAKEOVERS = _NO_EPSILON | {
     "n_steps": 5, "surprise_exponent": 0.5, "target_rate": 0.02, "updates_per_step": 3.0,
     "prefill_steps": 20, "stack_depth": 1, "command_history": 0, "hidden_units": (96, 64),
 }  # fmt: skip
+_IMITATING = {
+    "example_weight": 1.0, "conservative_weight": 0.0, "learning_rate": 2e-3,
+    "weight_averaging": 0.995, "stack_depth": 1, "command_history": 0, "offline_updates": 3000,
+}  # fmt: skip
+# Imitation estimates no returns.
+IDLE_IN_IMITATION = names(
+    TargetSettings,
+    "double_targets conservative_weight return_decay counterfactual_weight example_weight",
+    "advantage_weight optimism gamma",
+)
 # A real car is not thrown about.
 GENTLE = {"epsilon_start": 0.3, "epsilon_end": 0.05, "epsilon_hold": 2}
 
@@ -198,6 +208,8 @@ class Algorithm(Part):
         settings = self.settings
         if settings.reward == TAKEOVERS:
             return _FROM_TAKEOVERS
+        if settings.imitate:
+            return _IMITATING
         if settings.bag or (settings.vector_size and not self._is_car):
             return {}
         if not settings.guide_weight:

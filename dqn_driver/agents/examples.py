@@ -4,12 +4,20 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from dqn_driver.agents.image_shift import shifted
 from dqn_driver.agents.replay import Replay
 from dqn_driver.agents.settings import LearnerSettings
 from dqn_driver.task.actions import ActionTable
 from dqn_driver.task.decision import Stage
+
+# The stage of recorded steps that imitation keeps back to validate on.
+HELD_OUT = Stage.LEARNING
+# An error of the whole range of speeds counts as much as this error of steering.
+SPEED_WEIGHT = 0.5
+# A view that is turned is put right by turning the wheels this share as far.
+RECOVERY = 0.6
 
 
 class Examples(NamedTuple):
@@ -18,23 +26,32 @@ class Examples(NamedTuple):
     labels: np.ndarray  # of each action
 
 
+def places_of(actions: ActionTable, steering: ArrayLike, speeds: ArrayLike) -> np.ndarray:
+    """Rows of steering and speed, in units that make their errors count alike."""
+    low, high = min(actions.speeds), max(actions.speeds)
+    paces = (np.clip(speeds, low, high) - (low + high) / 2) / (high - low or 1)
+    return np.column_stack([np.clip(steering, -1, 1), SPEED_WEIGHT * paces])
+
+
 def draw_examples(
     replay: Replay, settings: LearnerSettings, actions: ActionTable, rng: np.random.Generator
 ) -> Examples | None:
-    """Labels fall with the square of the steering's error, so the best action is the mean."""
-    if not len(taught := np.flatnonzero(replay["stage"][: len(replay)] == Stage.SUPERVISED)):
+    """Labels fall with the square of the action's error, so the best action is the mean."""
+    stages = replay["stage"][: len(replay)]
+    taught = np.flatnonzero(stages != HELD_OUT if settings.imitate else stages == Stage.SUPERVISED)
+    if not len(taught):
         return None
     slots = rng.choice(taught, settings.batch_size)
     # The far rows show the heading, and the near ones also the place on the road.
     far, aside = rng.uniform(-settings.view_shift, settings.view_shift, (2, len(slots), 1))
     frames = shifted(replay.frames(slots), np.array([far, far + aside]))
-    # A view that is turned is put right by turning the wheels as far.
-    turn = (far + aside / 2) * 2 * math.tan(math.radians(settings.sim_fov) / 2)
-    steering = replay["steering"][slots, None] + turn / settings.steering_limit
+    turn = (far + aside / 2)[:, 0] * 2 * math.tan(math.radians(settings.sim_fov) / 2)
+    steering = replay["steering"][slots] + RECOVERY * turn / settings.steering_limit
     if settings.mirror == "true":
         half = len(slots) // 2
         frames[:half], steering[:half] = frames[:half, :, :, ::-1], -steering[:half]
-    labels = -((np.array(actions.steering) - steering.clip(-1, 1)) ** 2)
+    wanted = places_of(actions, steering, replay["speed"][slots])
+    errors = places_of(actions, actions.steering, actions.speeds) - wanted[:, None]
     # Another step's past commands, or copying the last would pass for driving.
     states = replay["state"][rng.choice(taught, len(slots))]
-    return Examples(frames, states, labels.astype(np.float32))
+    return Examples(frames, states, -(errors**2).sum(axis=2, dtype=np.float32))

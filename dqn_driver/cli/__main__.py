@@ -18,7 +18,7 @@ COMMANDS = {
     "replay": ("graphs", "Replay a bag through a policy; takes name:=value arguments."),
     "report": ("report", "Write an HTML page about one run, or comparing several."),
     "export": ("export", "Write a policy as ONNX, and check it against torch."),
-    "evaluate": ("evaluate", "Score a policy on episodes that training never saw."),
+    "evaluate": ("evaluate", "Score a policy on episodes that training never saw, or on a bag."),
     "doctor": ("doctor", "Check a live set-up, and say how to mend it."),
     "roads": ("roads", "Check, plot or record a map."),
     "import": ("import_cookbook", "Convert the AirSim cookbook's checkpoint to a policy file."),

@@ -1,4 +1,4 @@
-"""`dqn-driver evaluate`: greedy drives in a simulator."""
+"""`dqn-driver evaluate`: greedy drives in a simulator, or a comparison with a recording."""
 
 import argparse
 import json
@@ -6,14 +6,14 @@ from pathlib import Path
 
 from dqn_driver.api import evaluate
 from dqn_driver.cli.assignments import add_assignments, assignments_of
-from dqn_driver.core.errors import UserError
+from dqn_driver.core.errors import UserError, refuse_if
 from dqn_driver.task.evaluation import SKILL
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("policy", type=Path, help="a policy file, safetensors or ONNX")
     add_assignments(parser, "evaluate")
-    parser.add_argument("--episodes", type=int, default=SKILL.episodes, help="default: %(default)s")
+    parser.add_argument("--episodes", type=int, help=f"default: {SKILL.episodes}")
     parser.add_argument("--seed", help="chooses the starts and looks")
     parser.add_argument("--map", help="a road file, or a built-in map's name")
     parser.add_argument("--gym-env", metavar="ID", help="a Gymnasium environment instead")
@@ -29,7 +29,15 @@ def run(arguments: argparse.Namespace) -> None:
     settings = {name: value for name, value in flags.items() if value} | assignments_of(arguments)
     for name in settings.keys() & {"policy", "episodes", "video"}:
         raise UserError(f"`evaluate` takes no {name}:=; see --help")
-    figures = evaluate(arguments.policy, arguments.episodes, arguments.video, **settings)
+    if "bag" in settings:
+        from dqn_driver.ros.bags.scoring import score_on_bags  # a simulator needs no ROS
+
+        refuse_if(arguments.episodes is not None, "--episodes would do nothing with a bag")
+        refuse_if(arguments.video, "to film a policy on a bag, use `replay` with video:=")
+        figures = score_on_bags(arguments.policy, settings)
+    else:
+        episodes = SKILL.episodes if arguments.episodes is None else arguments.episodes
+        figures = evaluate(arguments.policy, episodes, arguments.video, **settings)
     if arguments.json:
         print(json.dumps(figures))
     else:

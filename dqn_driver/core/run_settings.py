@@ -62,7 +62,7 @@ class BagSettings(Settings):
     """Bags"""
 
     record: bool = setting(False, "Write a bag to `RUN_DIR/bag`.")
-    bag: str = setting("", "A bag to replay or to learn from; `A,B` learns from several.")
+    bag: str = setting("", "A bag, tub or log to learn from, score on or replay; `A,B` is several.")
     go_live: bool = setting(
         False, "After the bags, train on the vehicle; `vehicle:=` turns it on.", needs="bag"
     )
@@ -70,7 +70,11 @@ class BagSettings(Settings):
         False, "Copy the bags' driver; automatic when they give no reward.", needs="bag"
     )
     offline_updates: int = setting(
-        5000, "Least number of updates when training from bags alone.", 1, 10**10, needs="bag"
+        5000,
+        "Least updates from bags alone, unless imitation overfits.",
+        1,
+        10**10,
+        needs="bag",
     )
     rate: float = setting(0.0, "Replay speed, as a multiple of real time; 0 is flat out.", 0, 1000)
     video: str = setting("", "Where a replay writes a video: .mp4, .avi, .gif or .webp.")

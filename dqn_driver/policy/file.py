@@ -34,7 +34,9 @@ class Policy:
     def doubts(self) -> list[str]:
         """What to say before it drives a real vehicle."""
         doubts, validation = [], self.notes.get("validation")
-        if not isinstance(validation, dict):
+        if self.notes.get("imitated"):
+            doubts.append("it has only copied a recording, and has never driven")
+        elif not isinstance(validation, dict):
             doubts.append("it was never validated")
         elif not validation.get("passed"):
             figure = "completion" if "completion" in validation else "unaided_seconds"

@@ -19,6 +19,9 @@ class ActionSettings(Settings):
     sprint_speed: float = setting(
         0.0, "If not 0, a second speed that the network may choose.", 0, 60
     )
+    speed_steps: int = setting(
+        2, "Speeds to choose from, up to `sprint_speed`.", 2, 16, needs="sprint_speed"
+    )
     continuous: bool = setting(False, "")
     action_mask: tuple[int, ...] = setting(
         (1,), "For each action, 1 if it is allowed; a single 1 allows all.", 0, 1
@@ -112,7 +115,8 @@ class ActionTable:
             values = settings.action_values
             self.rows = [values[at : at + size] for at in range(0, len(values), size)]
         else:
-            speeds = filter(None, (settings.target_speed, settings.sprint_speed))
+            count = settings.speed_steps if settings.sprint_speed else 1
+            speeds = np.linspace(settings.target_speed, settings.sprint_speed, count).tolist()
             self.rows = [
                 (steering, speed) for speed in speeds for steering in settings.steering_values
             ]

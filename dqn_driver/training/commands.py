@@ -115,9 +115,17 @@ USAGES = {
     ),
     "evaluate": Usage(
         "`evaluate`",
-        (_TRAINING | _GRAPH | names(AirSimSettings, "run_dir max_steps")) - {"reward", "max_speed"},
-        f"{_CAR} reward seed max_speed episode_seconds sim_light sim_delay sim_variety config",
-        ("runs/first/policy.safetensors --json", "town.safetensors sim_light:=dusk"),
+        (_TRAINING | _GRAPH | names(AirSimSettings, "run_dir max_steps"))
+        - {"reward", "max_speed", "bag"},
+        f"{_CAR} bag reward seed max_speed episode_seconds sim_light sim_delay sim_variety config",
+        ("runs/first/policy.safetensors --json", "town.safetensors sim_light:=dusk", "car.onnx bag:=mycar/data"),
+    ),
+    "compare": Usage(
+        "`evaluate` with a bag",
+        _ALL - names(
+            "bag policy max_steps config car wheelbase steering_limit colour_order",
+            "image_topic command_topic odom_topic",
+        ),
     ),
     "python": Usage(
         "dqn_driver.train(), which starts no ROS; use `dqn-driver train`",

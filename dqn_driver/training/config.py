@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from typing import Any
 
-from dqn_driver.agents.algorithms import ALGORITHMS, Algorithm
+from dqn_driver.agents.algorithms import ALGORITHMS, IDLE_IN_IMITATION, Algorithm
 from dqn_driver.agents.settings import (
     DeepSettings,
     FamilySettings,
@@ -33,7 +33,7 @@ from dqn_driver.vehicles.choices import VEHICLES, vehicle_type
 from dqn_driver.vehicles.gazebo.vehicle import GazeboSettings
 from dqn_driver.vehicles.gymnasium.vehicle import GymnasiumSettings
 from dqn_driver.vehicles.sim.vehicle import SimulatorSettings
-from dqn_driver.vehicles.vehicle import SIMULATOR_DEFAULTS, Playback, Vehicle
+from dqn_driver.vehicles.vehicle import SIMULATOR_DEFAULTS, Playback, Recorded, Vehicle
 from dqn_driver.vehicles.wired.settings import WiredSettings
 
 CONFIG_VERSION = 2
@@ -161,6 +161,8 @@ class Config(
     def _check_that_it_acts(self, name: str, owned: set[str]) -> None:
         command = USAGES[self.mode]
         refuse_if(name in command.ignores, f"{name} would do nothing in {command.title}")
+        is_idle = self.imitate and name in IDLE_IN_IMITATION
+        refuse_if(is_idle, f"{name} would do nothing, since the bags' driver is imitated")
         needs = FIELDS[name].metadata["needs"]
         refuse_if(needs and not getattr(self, needs), f"{name} would do nothing without {needs}")
         if name not in owned and not (self.mode == "actor" and name in names(ExplorationSettings)):
@@ -188,7 +190,8 @@ OWNERS = {
 
 
 def vehicle_of(config: Config) -> Vehicle:
-    return (Playback if config.mode == "replay" else vehicle_type(config.vehicle))(config)
+    kind = {"replay": Playback, "compare": Recorded}.get(config.mode)
+    return (kind or vehicle_type(config.vehicle))(config)
 
 
 def algorithm_of(config: Config) -> Algorithm:

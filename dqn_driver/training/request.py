@@ -26,6 +26,7 @@ from dqn_driver.training.run_directory import RunDirectory
 from dqn_driver.vehicles.choices import VEHICLES, vehicle_type
 from dqn_driver.vehicles.sim.vehicle import SimulatorSettings
 
+UNLIMITED_STEPS = 10**12
 POLICY_SETTINGS = [field.name for field in fields(PolicySettings)]
 # What a car or a map brings. Naming another one sets aside the stored values of these.
 OF_THE_ROADS = names("reward_decay reward_distance off_road_distance start_span world")

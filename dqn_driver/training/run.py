@@ -15,6 +15,7 @@ from dqn_driver.training.actors import ActorRegistry
 from dqn_driver.training.checkpoint import CHECKPOINT, load_checkpoint, save_checkpoint
 from dqn_driver.training.config import Config, vehicle_of
 from dqn_driver.training.offline import Recorded, train_offline
+from dqn_driver.training.recordings.validation import HeldOutValidator
 from dqn_driver.training.reporting.episode_log import EpisodeLog
 from dqn_driver.training.reporting.progress import Progress, has_goal
 from dqn_driver.training.resuming import changed_settings, keep_copy, outdate_policy
@@ -58,7 +59,7 @@ class Run:
         steps = self.trainer.steps
         self._log = EpisodeLog(directory, episodes, steps, config.stop_window)
         self._progress = Progress(directory, steps, config)
-        self._validator = validator_type(config)(
+        self._validator = (HeldOutValidator if config.imitate else validator_type(config))(
             self.trainer, directory.policy, interrupted, self._progress
         )
         self._validator.steps = self._earlier_validation_steps
@@ -91,10 +92,12 @@ class Run:
     def train_offline(self, recorded: Recorded) -> None:
         """Learns from bags, until they are used up or the run is interrupted."""
         trainer = self.trainer
-        for _ in () if trainer.has_studied else train_offline(trainer, recorded):
+        work = train_offline(trainer, recorded, lambda: self._validator.has_overfitted)
+        for _ in () if trainer.has_studied else work:
             if self._interrupted():
                 return
             self._stepped = time.monotonic()
+            self._record(self._validator.study())
             self._progress.show_offline(trainer.recorded_steps, trainer.updates)
             if trainer.updates % PLOT_EVERY == 0:
                 self._log.plot("bags", trainer.metrics, trainer.updates)
@@ -174,7 +177,7 @@ class Run:
         if result:
             when = {"steps": result.policy.notes["steps"], "train_seconds": self._seconds()[1]}
             self._validations.append(when | result.metrics())
-            self._log.plot("validation", result.score.summary(), self.trainer.steps)
+            self._log.plot("validation", result.figures, self.trainer.steps or self.trainer.updates)
 
     def _seconds(self) -> tuple[float, float]:
         wall = time.monotonic() - self._started

@@ -24,6 +24,8 @@ class RunDirectory:
         self.tensorboard = self.path / "tensorboard"
         self.summary = self.path / "summary.json"
         self.report = self.path / "report.html"
+        self.held_out = self.path / "held_out.safetensors"
+        self.camera = self.path / "camera.png"
         self.replay = self.path / "replay.json"
         self.differences = self.path / "differences.csv"
 

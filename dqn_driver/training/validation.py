@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from dqn_driver.policy.scene import SceneProfile
 from dqn_driver.task.decision import Stage
 from dqn_driver.task.evaluation import Drive, Score, Threshold, UnaidedScore
 from dqn_driver.task.referee import Ending
+from dqn_driver.task.steering_errors import SteeringErrors
 from dqn_driver.training.announcement import roads_digest
 from dqn_driver.training.config import Config, vehicle_of
 from dqn_driver.training.reporting.progress import Progress
@@ -31,11 +32,12 @@ SPELLS_SHOWN = 4
 
 class Result(NamedTuple):
     policy: Policy
-    score: Score
+    figures: dict[str, float]
+    rank: float
     passed: bool
 
     def metrics(self) -> dict[str, float]:
-        return {"passed": self.passed, "rank": self.score.rank, **self.score.summary()}
+        return {"passed": self.passed, "rank": self.rank, **self.figures}
 
 
 def threshold_of(config: Config) -> Threshold:
@@ -66,6 +68,14 @@ class Validator:
     def holds_the_run(self) -> bool:
         """Whether the run must wait for its result before it ends."""
         return False
+
+    @property
+    def has_overfitted(self) -> bool:
+        return False
+
+    def study(self) -> Result | None:
+        """Called after each update from bags."""
+        return None
 
     def policy(self) -> Policy:
         """What is being validated."""
@@ -106,8 +116,11 @@ class Validator:
         self.seconds += time.monotonic() - started
         return None if self._interrupted() else self._keep(score, score.meets(threshold))
 
-    def _keep(self, score: Score, passed: bool) -> Result:
-        result, best = Result(self.policy(), score, passed), self.best
+    def _keep(
+        self, score: Score | SteeringErrors, passed: bool, more: Mapping[str, float] = {}
+    ) -> Result:
+        result = Result(self.policy(), {**score.summary(), **more}, score.rank, passed)
+        best = self.best
         self.under_way = False
         self._progress.end_validation()
         self._validated_at, metrics = result.policy.notes["steps"], result.metrics()

@@ -57,6 +57,7 @@ class Vehicle(Part):
     owns: tuple[type | str, ...] = (
         *(CarSettings, MapSettings, TaskSettings, SafetySettings, TeacherSettings, BagSettings),
         "steering_values target_speed sprint_speed pedal_rule max_steering_step odom_axes",
+        "speed_steps",
         *VEHICLE_TOPICS,
     )
     command: type[CommandMessage] = TwistCommand
@@ -219,7 +220,15 @@ class SimulatedVehicle(Vehicle):
                 )
 
 
-class Playback(SimulatedVehicle):
+class Recorded(SimulatedVehicle):
+    """A bag, which a policy is compared with."""
+
+    def check(self) -> None:
+        if self.settings.vector_size or self.settings.action_size:
+            raise UserError("this policy does not drive a car by its camera, as a bag would need")
+
+
+class Playback(Recorded):
     """A bag, in a replay. It has no safety node, so nothing can publish a command."""
 
     @property

@@ -91,6 +91,9 @@ class DeepLearner(Learner):
     def make_critic(self, network: Network) -> nn.Module:
         return nn.Identity()
 
+    def constrain(self) -> None:
+        """Moves the weights back within any bounds, after each step of the optimiser."""
+
     @property
     def targets(self) -> list[Networks]:
         """The snapshots that have been filled so far."""
@@ -153,6 +156,7 @@ class DeepLearner(Learner):
         """One step of the optimiser, which the averaged weights and the target then follow."""
         settings = self.settings
         self._optimiser.minimise(loss)
+        self.constrain()
         self.updates += 1
         copies, since = divmod(self.updates, settings.target_update_interval)
         recent = self.updates / (self.updates + AVERAGED_PART)

@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from dqn_driver.agents.deep.base import DeepLearner, Networks
 from dqn_driver.agents.deep.target_cache import TargetCache
-from dqn_driver.agents.examples import draw_examples
+from dqn_driver.agents.examples import draw_examples, places_of
 from dqn_driver.agents.learner import Metrics, nest, part_of
 from dqn_driver.agents.replay import Batch
 from dqn_driver.core.formats import Arrays
@@ -59,6 +59,9 @@ class DQN(DeepLearner):
 
     def update(self, rng: np.random.Generator, published: int) -> Metrics:
         settings = self.settings
+        if settings.imitate:
+            self.descend(loss := self._example_loss(rng))
+            return {"loss": loss.item()}
         batch, targets, gaps = self._from_cache(rng) if settings.return_decay else self._fresh(rng)
         rows = self._rows(self.online, batch.frames, batch.states)
         taken = rows.gather(2, batch.actions[:, None, None].expand(-1, rows.shape[1], 1))[..., 0]
@@ -68,8 +71,7 @@ class DQN(DeepLearner):
             targets = targets - settings.advantage_weight * shortfall
         td_loss = self.value_loss(taken, targets, batch.slots)
         widening = 1 / (1 - settings.advantage_weight)  # of every gap, by advantage learning
-        loss = td_loss * (not settings.imitate)
-        loss = loss + self.label_loss(values, widening * batch.labels[:, None])
+        loss = td_loss + self.label_loss(values, widening * batch.labels[:, None])
         if gaps is not None:
             loss = loss + self._counterfactual_loss(values.mean(1), batch.actions, widening * gaps)
         if settings.conservative_weight or (settings.teacher and settings.teacher_weight):
@@ -82,6 +84,20 @@ class DQN(DeepLearner):
         if not settings.return_decay:
             self.set_priorities(batch, q, self.values_in(targets).mean(1))
         return {"loss": loss.item(), "td_loss": td_loss.item(), "mean_q": q.mean().item()}
+
+    @torch.no_grad()
+    def constrain(self) -> None:
+        """Fine actions differ by less than a head's noise, so it keeps the form of its labels."""
+        if not self.settings.imitate:
+            return
+        network, (smoothing, bowl) = self.online.policy, self._parabola
+        shape = (1, network.model.rows, len(bowl) + self.settings.dueling, -1)
+        weight, bias = (
+            self.values_in(part.view(shape))[:, :, -len(bowl) :]
+            for part in (network.head.weight, network.head.bias)
+        )
+        weight.copy_(smoothing @ weight)
+        bias.copy_(smoothing @ (bias - bowl) + bowl)
 
     @torch.no_grad()
     def target_rows(self, frames: Rows, states: Rows) -> np.ndarray:
@@ -140,9 +156,17 @@ class DQN(DeepLearner):
             gaps[: len(gaps) // 2] = gaps[: len(gaps) // 2, self.actions.mirrored]
         return batch, self.tensor(targets), self.tensor(gaps)
 
-    def _example_loss(self, rng: np.random.Generator) -> Tensor | float:
+    @cached_property
+    def _parabola(self) -> tuple[Tensor, Tensor]:
+        """Labels are a fixed bowl, plus a plane. The first of these keeps only a plane."""
+        places = places_of(self.actions, self.actions.steering, self.actions.speeds)
+        plane = np.column_stack([places, np.ones(len(places))])
+        smoothing, bowl = plane @ np.linalg.pinv(plane), -(places**2).sum(axis=1, keepdims=True)
+        return self.tensor(smoothing).float(), self.tensor(bowl).float()
+
+    def _example_loss(self, rng: np.random.Generator) -> Tensor:
         if not (examples := draw_examples(self.replay, self.settings, self.actions, rng)):
-            return 0.0
+            return torch.zeros((), device=self.device, requires_grad=True)
         frames, states, labels = map(self.tensor, examples)
         values = self.values_in(self._rows(self.online, self.jittered(frames, rng), states))
         gaps = values - labels[:, None]

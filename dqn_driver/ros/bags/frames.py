@@ -3,22 +3,22 @@
 import contextlib
 import math
 from collections import Counter, deque
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
 import numpy as np
-from rclpy.serialization import deserialize_message
 
 from dqn_driver.core.errors import UserError
 from dqn_driver.policy.preprocess import shrink
 from dqn_driver.policy.stacker import LONGEST_GAP, FrameSampler
 from dqn_driver.ros import topics
 from dqn_driver.ros.bags.command_log import CommandLog
-from dqn_driver.ros.bags.reader import Bag
-from dqn_driver.ros.bags.tally import SPARE, STUCK, Tally
-from dqn_driver.ros.commands import interface
+from dqn_driver.ros.bags.logs import LoggedCommand
+from dqn_driver.ros.bags.recording import Entry, Recording
+from dqn_driver.ros.bags.tally import NO_COMMAND, NOT_FORWARDS, SPARE, STUCK, Tally
 from dqn_driver.ros.images import IMAGE_TYPES, MalformedImage, decode
 from dqn_driver.ros.messages import fix_from, numbers_from, stamp_of
 from dqn_driver.task.actions import Command
@@ -34,8 +34,12 @@ from dqn_driver.vehicles.commands import DRIVERS_COMMANDS, CommandMessage, JoyCo
 # Frames wait for this many more, so that the command and odometry that answer them have been read.
 LOOKAHEAD = 8
 MAX_UNMATCHED = 128
+ODOMETRY, NO_DRIVER = "nav_msgs/msg/Odometry", "nothing"
 RATE_WINDOW = 100
-COMMAND_KINDS = DRIVERS_COMMANDS | {JoyCommand.type_name: JoyCommand}
+# From an image and its colour order to a frame.
+Prepare = Callable[[np.ndarray, str], np.ndarray]
+OTHERS_COMMANDS = DRIVERS_COMMANDS | {LoggedCommand.type_name: LoggedCommand}
+COMMAND_KINDS = OTHERS_COMMANDS | {JoyCommand.type_name: JoyCommand}
 
 
 @dataclass
@@ -55,6 +59,13 @@ class BagFrame:
         return bool(self.fix and self.fix.speed > STANDING)
 
     @property
+    def speed(self) -> float | None:
+        """As it was commanded, or else as it was measured."""
+        if self.command and math.isfinite(self.command.speed):
+            return self.command.speed
+        return self.fix.speed if self.fix else None
+
+    @property
     def goes_forwards(self) -> bool:
         """By its command. A full brake is driving only while the car is seen to be moving."""
         if self.command is None:
@@ -65,8 +76,8 @@ class BagFrame:
 
 
 class BagFrames:
-    def __init__(self, bag: Bag, config: Config) -> None:
-        self.bag, self._config = bag, config
+    def __init__(self, bag: Recording, config: Config, prepare: Prepare | None = None) -> None:
+        self.bag, self._config, self._prepare = bag, config, prepare or partial(shrink, config)
         self.malformed, self.tally = 0, Tally(bag.path)
         self.tally.notes += [
             f"{file.name} is cut short, so its end is missing" for file in bag.cut_short
@@ -80,20 +91,41 @@ class BagFrames:
     def command_topic(self) -> str | None:
         # Joy is the built-in simulator's command. In anyone else's bag it is a joystick.
         own = self.bag.own(topics.DECISION) or self._config.command_topic != Config.command_topic
-        return self._choose("command", COMMAND_KINDS if own else DRIVERS_COMMANDS, "command_topic")
+        return self._choose("command", COMMAND_KINDS if own else OTHERS_COMMANDS, "command_topic")
 
     def odom_topic(self) -> str | None:
-        return self._choose("odometry", ["nav_msgs/msg/Odometry"], "odom_topic")
+        return self._choose("odometry", [ODOMETRY], "odom_topic")
 
-    def messages(self, wanted: Collection[str | None]) -> Iterator[tuple[str, int, Any]]:
-        classes = {topic: interface(self.bag.topics[topic]) for topic in wanted if topic}
-        for topic, time, data in self.bag.records(classes):
-            try:
-                yield topic, time, deserialize_message(data, classes[topic])
-            except (RuntimeError, MemoryError, UnicodeError) as error:
-                raise UserError(
-                    f"bag {self.bag.path} is corrupt: a message on {topic} does not parse"
-                ) from error
+    def messages(
+        self, wanted: Collection[str | None], left_out: Counter[str] | None = None
+    ) -> Iterator[Entry]:
+        skipped = Counter[str]() if left_out is None else left_out
+        return self.bag.messages([topic for topic in wanted if topic], skipped)
+
+    @cached_property
+    def began(self) -> int:
+        return next(self.messages([self.camera]))[1]
+
+    def lacks_commands(self) -> UserError:
+        return self.bag.lacks(
+            "command topic (CarControls, AckermannDriveStamped, Twist or TwistStamped)"
+        )
+
+    def driving(self) -> Iterator[BagFrame]:
+        """Those on which whatever drove went forwards. The rest are counted."""
+        frames, source = self.as_driven()
+        if source == NO_DRIVER:
+            raise self.lacks_commands()
+        follows = False
+        for frame in frames:
+            # Standing and reversing are not among the actions, so they teach nothing.
+            if frame.goes_forwards:
+                self.tally.used += 1
+                frame.position *= follows
+                yield frame
+            else:
+                self.tally.leave_out(NOT_FORWARDS if frame.command else NO_COMMAND)
+            follows = frame.goes_forwards
 
     def command_kind(self, topic: str) -> CommandMessage:
         return COMMAND_KINDS[self.bag.topics[topic]](self._config)
@@ -111,6 +143,25 @@ class BagFrames:
             for pair in status.values
         )
 
+    def as_driven(self) -> tuple[Iterator[BagFrame], str]:
+        """With the commands of whatever drove, or of a topic that the user names; and which."""
+        decisions = self.bag.own(topics.DECISION)
+        is_named = self._config.command_topic != Config.command_topic
+        is_ours = decisions and self.has_stamps()
+        is_other = is_named or not is_ours or self.was_only_watched()
+        commands = self.command_topic() if is_other else None
+        if decisions and is_ours and not commands:
+            return self.as_decided(decisions), "the recorded policy's decisions"
+        source = f"the commands on {commands}" if commands else NO_DRIVER
+        return self.as_sampled(commands, self.speed_topic(commands)), source
+
+    def speed_topic(self, commands: str | None) -> str | None:
+        """The odometry, where the commands are pedals and say nothing of the speed."""
+        has_pedals = commands and self.command_kind(commands).has_pedals
+        odometry = [t for t, kind in self.bag.topics.items() if kind == ODOMETRY]
+        is_clear = len(odometry) == 1 or self._config.odom_topic != Config.odom_topic
+        return self.odom_topic() if has_pedals and is_clear else None
+
     def as_decided(self, decisions: str) -> Iterator[BagFrame]:
         """The very frames on which this package's policy node decided, at their own positions."""
         waiting: dict[str, dict[int, Any]] = {self.camera: {}, decisions: {}}
@@ -127,9 +178,8 @@ class BagFrames:
                 if frame := self._decoded(image, stamp, time):
                     decision = _decision_in(made)
                     frame.position = decision.position
-                    frame.command = (
-                        None if decision.explored else Command(decision.controls, math.nan)
-                    )
+                    command = Command(decision.controls, decision.target_speed)
+                    frame.command = None if decision.explored else command
                     yield frame
             elif len(mine) > MAX_UNMATCHED:
                 del mine[next(iter(mine))]
@@ -138,7 +188,7 @@ class BagFrames:
         """The frames that the camera node would sample. An unset stamp is taken from the log."""
         config, track, sampler = self._config, Track(), FrameSampler(self._config.period)
         frames, commands, last = deque[BagFrame](), CommandLog(config.period), -1
-        axes = config.odom_axes
+        wanted, axes = [self.camera, command_topic, odom_topic], config.odom_axes
         if axes == Config.odom_axes:
             axes = AXES_BY_TOPIC.get(str(odom_topic).rpartition("/")[2], axes)
 
@@ -148,7 +198,7 @@ class BagFrames:
             frame.command = commands.at(frame.time, frame.is_moving)
             return frame
 
-        for topic, time, message in self.messages([self.camera, command_topic, odom_topic]):
+        for topic, time, message in self.messages(wanted, self.tally.left_out):
             if topic == command_topic:
                 command = self.command_kind(topic).read(message)
                 if math.isfinite(command.controls.steering):
@@ -183,11 +233,12 @@ class BagFrames:
     def _decoded(self, message: Any, stamp: int, time: int) -> BagFrame | None:
         try:
             image, order = decode(message, self._config.colour_order)
-            shrunk = shrink(self._config, image, order)
+            shrunk = self._prepare(image, order)
         except UserError as error:
             self.malformed += 1
             is_broken = isinstance(error, MalformedImage)
-            self.tally.leave_out("that do not decode" if is_broken else f"because {error}")
+            why = "that do not decode" if len(message.data) else "whose image is missing"
+            self.tally.leave_out(why if is_broken else f"because {error}")
             return None
         return BagFrame(message, image, order, shrunk, stamp, time, 0)
 

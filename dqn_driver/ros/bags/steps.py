@@ -12,12 +12,14 @@ from dqn_driver.core.settings import parse_values
 from dqn_driver.policy.preprocess import view_of
 from dqn_driver.ros import topics
 from dqn_driver.ros.bags.frames import BagFrame, BagFrames
-from dqn_driver.ros.bags.reader import Bag, bag_paths
+from dqn_driver.ros.bags.imitation import Imitation
+from dqn_driver.ros.bags.reader import bag_paths, open_recording
+from dqn_driver.ros.bags.tally import NO_COMMAND, NOT_FORWARDS
 from dqn_driver.task.actions import ActionTable
 from dqn_driver.task.decision import Decision
 from dqn_driver.task.maps import load_map
 from dqn_driver.task.pose import was_moved
-from dqn_driver.task.referee import Ending, Outcome, Referee
+from dqn_driver.task.referee import Ending, Referee
 from dqn_driver.training.config import Config
 
 BATCH = 50
@@ -25,13 +27,20 @@ BATCH = 50
 
 def recorded_steps(config: Config) -> Iterator[tuple[str, np.ndarray]]:
     """Batches of steps, each with the name of its source."""
+    imitation = Imitation(config)
     for number, path in enumerate(bag_paths(config.bag)):
-        for source, steps in steps_of(frames := BagFrames(Bag(path), config), config):
+        frames = BagFrames(open_recording(path), config)
+        for source, steps in (
+            _batched(imitation.steps(frames), config)
+            if config.imitate
+            else steps_of(frames, config)
+        ):
             yield f"bag {number} {source}", steps
         say(str(frames.tally))
 
 
 def steps_of(frames: BagFrames, config: Config) -> Iterator[tuple[str, np.ndarray]]:
+    """With their rewards."""
     dtype, ours = step_dtype(config), frames.bag.own(topics.TRANSITIONS)
     if ours and (recorded := _as_recorded(frames, ours, config)):
         histories: dict[str, np.ndarray] = {}
@@ -43,8 +52,14 @@ def steps_of(frames: BagFrames, config: Config) -> Iterator[tuple[str, np.ndarra
             history = histories.setdefault(origin.source, np.zeros(config.command_history))
             yield origin.source, _with_history(steps, recorded.command_history, history, dtype)
         return
-    rebuilt = _rebuild(frames, config)
-    while batch := list(islice(rebuilt, BATCH)):
+    yield from _batched(_rebuild(frames, config), config)
+
+
+def _batched(
+    records: Iterator[tuple[object, ...]], config: Config
+) -> Iterator[tuple[str, np.ndarray]]:
+    dtype = step_dtype(config)
+    while batch := list(islice(records, BATCH)):
         yield "", np.array(batch, dtype)
 
 
@@ -79,22 +94,19 @@ def _with_history(
 
 def _rebuild(frames: BagFrames, config: Config) -> Iterator[tuple[object, ...]]:
     if not (commands := frames.command_topic()):
-        raise frames.bag.lacks(
-            "command topic (CarControls, AckermannDriveStamped, Twist or TwistStamped)"
-        )
+        raise frames.lacks_commands()
     if config.speed_input or config.sprint_speed:
         raise UserError(
-            "only this package's own transitions can teach a policy that chooses its speed"
+            "only this package's own transitions, or imitate:=true, can teach a choice of speed"
         )
     actions, referee = ActionTable(config), Referee(config, load_map(config))
     history = np.zeros(config.command_history, np.float32)
     episode, step, previous = 0, 0, None
-    for frame in frames.as_sampled(commands, None if config.imitate else frames.odom_topic()):
+    for frame in frames.as_sampled(commands, frames.odom_topic()):
         command, fix = frame.command, frame.fix
-        # Standing and reversing are not among the actions, so they teach nothing.
-        if not (command and frame.goes_forwards and (fix or config.imitate)):
-            why = "with no odometry" if frame.goes_forwards else "standing or reversing"
-            frames.tally.leave_out(why if command else "with no command")
+        if not (command and frame.goes_forwards and fix):
+            why = "with no odometry" if frame.goes_forwards else NOT_FORWARDS
+            frames.tally.leave_out(why if command else NO_COMMAND)
             previous = None
             continue
         if previous and frame.position and not _jumped(previous, frame):
@@ -102,11 +114,7 @@ def _rebuild(frames: BagFrames, config: Config) -> Iterator[tuple[object, ...]]:
         else:
             episode, step, history = episode + 1, 0, np.zeros_like(history)
         # No time is given: a recorded drive has no time limit, and its driver may well stop.
-        outcome = (
-            referee.judge(episode, step, 0.0, fix.pose, fix.speed, False)
-            if fix
-            else Outcome(episode, step)
-        )
+        outcome = referee.judge(episode, step, 0.0, fix.pose, fix.speed, False)
         action = actions.nearest(command.controls.steering)
         decision = Decision(
             actions.steering[action], 0, 0, 0, action, False, 0, np.empty(0), history

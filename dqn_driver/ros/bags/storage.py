@@ -1,4 +1,4 @@
-"""One MCAP or sqlite3 file, read as a stream so that memory does not grow with it."""
+"""One MCAP, sqlite3 or ROS 1 file, read as a stream so that memory does not grow with it."""
 
 import os
 import shutil
@@ -15,9 +15,11 @@ from mcap.reader import SeekingReader
 from mcap.stream_reader import StreamReader
 
 from dqn_driver.core.errors import UserError
+from dqn_driver.ros.bags.ros1 import Ros1File, open_ros1
 
 MCAP_MAGIC = b"\x89MCAP0\r\n"
 SQLITE_MAGIC = b"SQLite f"
+ROS1_MAGIC = b"#ROSBAG "
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 MAX_RECORD_BYTES = 2**29
 
@@ -31,6 +33,8 @@ class Record(NamedTuple):
 def read_topics(path: Path) -> dict[str, str]:
     """Each topic that has messages, with its type."""
     with _opened(path) as storage:
+        if isinstance(storage, Ros1File):
+            return storage.topics()
         if isinstance(storage, sqlite3.Connection):
             used = "EXISTS (SELECT 1 FROM messages WHERE topic_id = topics.id)"
             return dict(storage.execute(f"SELECT name, type FROM topics WHERE {used}"))
@@ -44,7 +48,7 @@ def read_topics(path: Path) -> dict[str, str]:
 
 def is_cut_short(path: Path) -> bool:
     with _opened(path) as storage:
-        return not (isinstance(storage, sqlite3.Connection) or _is_finished(storage))
+        return not (isinstance(storage, sqlite3.Connection | Ros1File) or _is_finished(storage))
 
 
 def read_records(path: Path, topics: Collection[str]) -> Iterator[Record]:
@@ -56,6 +60,8 @@ def read_records(path: Path, topics: Collection[str]) -> Iterator[Record]:
                 f"WHERE name IN ({','.join('?' * len(topics))}) ORDER BY timestamp, messages.id",
                 list(topics),
             )
+        elif isinstance(storage, Ros1File):
+            rows = storage.rows(topics)
         else:
             rows = ((t, m.log_time, m.data) for t, _, m in _mcap_messages(storage) if t in topics)
         for topic, time, data in rows:
@@ -90,9 +96,11 @@ def _opened(path: Path) -> Iterator[Any]:
                 yield stack.enter_context(closing(sqlite3.connect(uri, uri=True)))
             elif magic == MCAP_MAGIC:
                 yield file
+            elif magic == ROS1_MAGIC:
+                yield stack.enter_context(open_ros1(Path(file.name)))
             else:
                 raise UserError(
-                    f"bag file {path} is {'neither MCAP nor sqlite3' if magic else 'empty'}"
+                    f"bag file {path} is {'neither MCAP nor sqlite3, nor a ROS 1 bag' if magic else 'empty'}"
                 )
     except UserError:
         raise

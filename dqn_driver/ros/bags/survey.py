@@ -1,72 +1,152 @@
 """A first look at bags: whether they give a reward, or only a driver to imitate."""
 
-from collections import deque
-from collections.abc import Collection
+from collections import Counter, deque
+from collections.abc import Iterator, Set
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
-from dqn_driver.core.errors import UserError, refuse_if, say
+from dqn_driver.core.errors import refuse_if, say
+from dqn_driver.core.files import replacing
+from dqn_driver.core.settings import names
+from dqn_driver.policy.preprocess import in_colour
+from dqn_driver.ros import topics
 from dqn_driver.ros.bags.frames import BagFrames
-from dqn_driver.ros.bags.reader import Bag
+from dqn_driver.ros.bags.reader import bag_paths, open_recording
+from dqn_driver.ros.bags.recording import Recording
 from dqn_driver.ros.bags.steps import BATCH, steps_of
+from dqn_driver.ros.messages import speed_of
 from dqn_driver.task.actions import clamp
 from dqn_driver.task.maps import load_map
 from dqn_driver.task.odometry import FURTHEST
+from dqn_driver.task.person import STANDING
 from dqn_driver.training.config import Config
+from dqn_driver.training.recordings.inputs import FINE_STEERING, camera_for, speeds_for
+from dqn_driver.training.request import THE_CROP, Request
+from dqn_driver.training.run_directory import RunDirectory
 
 SURVEYED = 400
 ON_MAP_SHARE = 0.8
 OFF_CENTRE = 2 / 3  # of reward_distance
 MAX_COMMANDS = 20_000
-IMITATION = {
-    "imitate": True,
-    "conservative_weight": 1.0,
-    "surprise_exponent": 0.0,
-    "command_history": 0,
-}
+PICTURES, PICTURE_STEPS = 60, 5
+OWN_CAMERA = THE_CROP | names(
+    "camera_width camera_height conv_channels conv_kernels conv_strides conv_pooling"
+)
 
 
-def survey(config: Config, paths: list[Path], given: Collection[str]) -> dict[str, Any]:
-    """Reads the start of each bag, and returns the defaults that suit learning from them."""
-    defaults = _car_of(config, paths, given)
-    for path in paths:
-        frames = BagFrames(Bag(path), config)
-        first = next(steps_of(frames, config), None)
-        if first and first[0]:  # its own transitions
-            _check_map(path, first[1][-1], config)
-            continue
-        if not config.imitate and (problem := _why_no_reward(path, config)):
-            _check_frames(path, config.but(imitate=True))
-            if "map" in given or config.go_live:
-                raise UserError(
-                    f"bag {path} gives no reward: {problem}; check map:=, or train on it alone "
-                    "with imitate:=true"
-                )
-            say(f"Bag {path} gives no reward: {problem}. Imitating its driver instead.")
-            config = config.but(imitate=True)
-        _check_frames(path, config)
-    return defaults | (IMITATION if config.imitate else {})
+def survey(request: Request, paths: list[Path]) -> None:
+    """Reads the start of each bag, and suggests the settings that suit learning from them."""
+    given, bags = request.values().keys(), list(map(open_recording, paths))
+    if not given & {"car", "policy"}:
+        request.suggest(bags[0].car)
+    config = request.config()
+    described = _car_of(config, bags, given)
+    config, problem = config.but(**described), ""
+    for bag in [] if config.imitate else bags:
+        if problem := _why_no_reward(bag, config):
+            problem = f"{bag.path} gives no reward: {problem}"
+            break
+    is_imitated = problem or config.imitate
+    if is_imitated:
+        described |= _for_imitation(config, bags, given) | {"imitate": not config.go_live}
+    request.suggest(described)
+    config = request.config()
+    for frames in (BagFrames(bag, config) for bag in bags):
+        if is_imitated:
+            _check(frames, frames.driving(), SURVEYED)
+        else:
+            _check(frames, steps_of(frames, config), SURVEYED // BATCH)
+    if problem:
+        refuse_if(
+            request["resume"],
+            f"this run learns from a reward, and bag {problem}; start another run",
+        )
+        refuse_if(
+            "map" in given or not config.imitate,
+            f"bag {problem}; check map:=, or train on it alone with imitate:=true",
+        )
+        say(f"Bag {problem}. Imitating its driver instead.")
 
 
-def _check_frames(path: Path, config: Config) -> None:
-    frames = BagFrames(Bag(path), config)
-    deque(islice(steps_of(frames, config), SURVEYED // BATCH), 0)
-    refuse_if(frames.slowness(), f"bag {path} has no two frames in a row: {frames.slowness()}")
+def pictures_of(bag: Recording, config: Config) -> list[np.ndarray]:
+    """Some from the start of its driving, as RGB or grey, and all of one size."""
+    frames = BagFrames(bag, config, lambda image, order: image)
+    taken = islice(frames.driving(), 0, PICTURES * PICTURE_STEPS, PICTURE_STEPS)
+    pictures = [
+        in_colour(frame.image, frame.order, "grey" if frame.order == "grey" else "rgb")
+        for frame in taken
+    ]
     frames.tally.check()
+    usual = Counter(picture.shape for picture in pictures).most_common(1)[0][0]
+    return [picture for picture in pictures if picture.shape == usual]
+
+
+def save_picture(config: Config) -> None:
+    """One whole image, on which the report shows the crop."""
+    path = RunDirectory(config.run_dir).camera
+    if not path.exists():
+        picture = pictures_of(open_recording(bag_paths(config.bag)[0]), config)[-1]
+        with replacing(path) as scratch:
+            Image.fromarray(picture).save(scratch)
+
+
+def _for_imitation(config: Config, bags: list[Recording], given: Set[str]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    pictures = pictures_of(bags[0], config)
+    if pictures[0].ndim == 2:
+        found["colour"] = "grey"
+    if not given & OWN_CAMERA:
+        found |= camera_for(pictures)
+    if not given & {"action_mask"}:
+        found["steering_values"] = FINE_STEERING
+    if not given & {"target_speed", "sprint_speed", "action_mask"}:
+        speeds = np.concatenate([_speeds_in(BagFrames(bag, config)) for bag in bags])
+        found |= speeds_for(speeds[speeds > STANDING])
+    return found
+
+
+def _check(frames: BagFrames, reading: Iterator[object], count: int) -> None:
+    deque(islice(reading, count), 0)
+    slowness = frames.slowness()
+    refuse_if(slowness, f"bag {frames.bag.path} has no two frames in a row: {slowness}")
+    frames.tally.check()
+
+
+def _speeds_in(frames: BagFrames) -> np.ndarray:
+    commands = frames.command_topic()
+    if topic := frames.speed_topic(commands):
+        return np.array([speed_of(m) for *_, m in islice(frames.messages([topic]), MAX_COMMANDS)])
+    return _forward_commands(frames, commands)[1] if commands else np.zeros(0)
+
+
+def _forward_commands(frames: BagFrames, topic: str) -> np.ndarray:
+    """Their steering, and their speeds."""
+    kind = frames.command_kind(topic)
+    commands = (kind.read(message) for *_, message in frames.messages([topic]))
+    rows = ((c.controls.steering, c.speed) for c in commands if c.speed > 0)
+    return np.array(list(islice(rows, MAX_COMMANDS))).reshape(-1, 2).T
 
 
 def _check_map(path: Path, step: np.void, config: Config) -> None:
     gap = abs(load_map(config).distance(step["x"], step["y"]) - step["distance"])
     # Bags of version 1 have positions in float32.
-    is_elsewhere = gap > 0.01 + 1e-7 * (abs(step["x"]) + abs(step["y"])) and not config.imitate
+    is_elsewhere = gap > 0.01 + 1e-7 * (abs(step["x"]) + abs(step["y"]))
     refuse_if(is_elsewhere, f"bag {path} was recorded on another map; name that one with map:=")
 
 
-def _why_no_reward(path: Path, config: Config) -> str:
-    roads, frames = load_map(config), BagFrames(Bag(path), config)
+def _why_no_reward(bag: Recording, config: Config) -> str:
+    roads, frames = load_map(config), BagFrames(bag, config)
+    if bag.own(topics.TRANSITIONS):
+        source, steps = next(steps_of(BagFrames(bag, config), config), ("", np.zeros(0)))
+        if source:
+            _check_map(bag.path, steps[-1], config)
+            return ""
+    if not frames.command_topic():
+        raise frames.lacks_commands()
     if not (topic := frames.odom_topic()):
         return "it has no odometry"
     sampled = [frame.fix for frame in islice(frames.as_sampled(None, topic), SURVEYED)]
@@ -82,22 +162,21 @@ def _why_no_reward(path: Path, config: Config) -> str:
     return ""
 
 
-def _car_of(config: Config, paths: list[Path], given: Collection[str]) -> dict[str, Any]:
+def _car_of(config: Config, bags: list[Recording], given: Set[str]) -> dict[str, Any]:
     """A description that spans the recorded turns, where the present one would clip them."""
-    for path in paths:
-        frames = BagFrames(Bag(path), config)
+    for bag in bags:
+        frames = BagFrames(bag, config)
         if not (topic := frames.command_topic()):
             continue
-        kind = frames.command_kind(topic)
-        commands = (kind.read(message) for *_, message in frames.messages([topic]))
-        rows = ((abs(c.controls.steering), c.speed) for c in commands if c.speed > 0)
-        steering, speeds = np.array(list(islice(rows, MAX_COMMANDS))).reshape(-1, 2).T
-        if not (car := kind.car_spanning(steering)):
+        steering, speeds = _forward_commands(frames, topic)
+        if not (car := frames.command_kind(topic).car_spanning(steering)):
             continue
         car["target_speed"] = clamp(round(float(np.median(speeds)), 2), 0.05, 60)
         words = " ".join(f"{name}:={value}" for name, value in car.items())
-        problem = f"{path} turns more tightly than this car can, so its turns would be full lock"
-        is_described = {"car", "wheelbase", "steering_limit", "policy"} & set(given)
+        problem = (
+            f"{bag.path} turns more tightly than this car can, so its turns would be full lock"
+        )
+        is_described = {"car", "wheelbase", "steering_limit", "policy"} & given
         refuse_if(is_described, f"bag {problem}; describe its vehicle, as with {words}")
         say(f"Bag {problem}. Taking its vehicle to have {words}")
         return car

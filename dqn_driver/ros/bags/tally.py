@@ -7,12 +7,14 @@ from dqn_driver.core.errors import UserError
 
 SPARE = "between two decisions"
 STUCK = "whose stamp does not advance"
+NOT_FORWARDS, NO_COMMAND = "standing or reversing", "with no command"
 MAX_REASONS = 20
 
 
 class Tally:
     def __init__(self, bag: Path) -> None:
         self.used, self.left_out, self.notes, self._bag = 0, Counter[str](), list[str](), bag
+        self.side_views = 0
 
     def leave_out(self, reason: str) -> None:
         is_listed = reason in self.left_out or len(self.left_out) < MAX_REASONS
@@ -25,6 +27,7 @@ class Tally:
 
     def __str__(self) -> str:
         total = self.used + self.left_out.total()
-        reasons = ", ".join(f"{count} {reason}" for reason, count in self.left_out.most_common())
+        reasons = ", ".join(f"{count} {reason}" for reason, count in (+self.left_out).most_common())
         used = f"Bag {self._bag}: used {self.used} of {total} frames"
+        used += f", and {self.side_views} from side cameras" * bool(self.side_views)
         return "; ".join([used, *([f"left out {reasons}"] if reasons else []), *self.notes])

@@ -13,12 +13,11 @@ from dqn_driver.policy.observations import observation_of
 from dqn_driver.ros.launching.graph import Graph, NodeSpec, has_several_cars
 from dqn_driver.task.maps import load_map
 from dqn_driver.training.config import Config, vehicle_of
-from dqn_driver.training.request import Request, training_config
+from dqn_driver.training.request import UNLIMITED_STEPS, Request, training_config
 from dqn_driver.vehicles.choices import vehicle_type
 from dqn_driver.vehicles.vehicle import RosGraph
 
 DEMONSTRATION_STEPS = 3010
-UNLIMITED_STEPS = 10**12
 EPISODES_OF_A_CAR = 10**6
 RECORDER = NodeSpec("recorder", optional=True)
 
@@ -81,7 +80,7 @@ def driving_graph(request: Request) -> Graph:
 
 def replay_graph(request: Request) -> Graph:
     from dqn_driver.ros.bags.frames import BagFrames
-    from dqn_driver.ros.bags.reader import Bag, bag_paths
+    from dqn_driver.ros.bags.reader import bag_paths, open_recording
     from dqn_driver.training.reporting.video import check_video_path
 
     request.suggest({"max_steps": UNLIMITED_STEPS})
@@ -91,7 +90,7 @@ def replay_graph(request: Request) -> Graph:
     refuse_if(
         others, f"a replay takes one bag; name one of {', '.join(map(str, [first, *others]))}"
     )
-    bag = Bag(first)
+    bag = open_recording(first)
     BagFrames(bag, Config.resolved(request.values()))
     policy = request["policy"] or next(iter(sorted(bag.path.glob("policy.*"))), "")
     refuse_if(not policy, "this bag has no policy of its own; name one, as policy:=FILE")
@@ -115,13 +114,7 @@ def _for_training(request: Request) -> Request:
         new = [path for path in bag_paths(request["bag"]) if path not in read]
         request.given["bag"] = ",".join(map(str, read + new))
         if new:
-            config = training_config(request)
-            found = survey(config, new, request.values().keys())
-            refuse_if(
-                request["resume"] and found.get("imitate", False) != config.imitate,
-                "this run learns from a reward, and the new bag gives none; start another run",
-            )
-            request.suggest(found)
+            survey(request, new)
     return request
 
 

@@ -5,7 +5,6 @@ import json
 import math
 import time
 from collections import Counter, deque
-from collections.abc import Iterator
 from pathlib import Path
 
 from sensor_msgs.msg import JointState
@@ -15,13 +14,14 @@ from dqn_driver.core.files import write_atomically
 from dqn_driver.policy.stacker import FrameStacker, next_stamp
 from dqn_driver.ros import topics
 from dqn_driver.ros.bags.frames import BagFrame, BagFrames
-from dqn_driver.ros.bags.reader import Bag
+from dqn_driver.ros.bags.reader import open_recording
 from dqn_driver.ros.images import IMAGE_TYPES
 from dqn_driver.ros.messages import numbers_from, stamp_of, stamped
 from dqn_driver.ros.nodes.base import DriverNode
-from dqn_driver.task.actions import ActionTable
+from dqn_driver.task.actions import ActionTable, clamp
 from dqn_driver.task.clocks import REPLAY_WINDOW
 from dqn_driver.task.decision import Decision
+from dqn_driver.task.steering_errors import SteeringErrors
 from dqn_driver.training.config import Config
 from dqn_driver.training.reporting.dashboard import draw_dashboard
 from dqn_driver.training.reporting.video import Video
@@ -30,28 +30,11 @@ from dqn_driver.training.run_directory import RunDirectory
 COLUMNS = ("frame", "stamp", "seconds", "recorded_steering", "steering")
 
 
-def frames_to_replay(frames: BagFrames, config: Config) -> tuple[Iterator[BagFrame], str]:
-    """With what each is compared with: whatever drove, unless the user names a command topic."""
-    decisions, is_named = (
-        frames.bag.own(topics.DECISION),
-        config.command_topic != Config.command_topic,
-    )
-    as_decided = decisions and frames.has_stamps()
-    commands = (
-        frames.command_topic() if is_named or not as_decided or frames.was_only_watched() else None
-    )
-    if decisions and as_decided and not commands:
-        return frames.as_decided(decisions), "the recorded policy's decisions"
-    return frames.as_sampled(
-        commands, None
-    ), f"the commands on {commands}" if commands else "nothing"
-
-
 class PlayerNode(DriverNode):
     def start(self) -> None:
         config = self.config
-        self._source = BagFrames(Bag(Path(config.bag)), config)
-        self._frames, self._reference = frames_to_replay(self._source, config)
+        self._source = BagFrames(open_recording(Path(config.bag)), config)
+        self._frames, self._reference = self._source.as_driven()
         self._next: BagFrame | None = next(self._frames, None)
         if self._next is None:
             raise UserError(f"no image on {self._source.camera} can be used. {self._source.tally}")
@@ -63,7 +46,7 @@ class PlayerNode(DriverNode):
         self._differences.writerow(COLUMNS)
         self._video = Video(Path(config.video), config.period) if config.video else None
         self._actions, self._stacker = ActionTable(config), FrameStacker(config)
-        self._counts: Counter[str] = Counter()
+        self._counts, self._errors = Counter[str](), SteeringErrors()
         self._in_flight: deque[tuple[int, BagFrame]] = deque()
         self._stamp, self._position, self._unsure = 0, -1, 0
         self._first_stamp = self._next.stamp
@@ -99,20 +82,26 @@ class PlayerNode(DriverNode):
         tally.notes += filter(None, [self._source.slowness()])
         if counts["beyond_lock"]:
             tally.notes.append(f"{counts['beyond_lock']} commands are beyond this car's full lock")
-        figures = summary | {
-            "compared_with": self._reference,
-            "frames_left_out": dict(tally.left_out),
-            "notes": tally.notes,
-            "frames_malformed": self._source.malformed,
-            "times_real_time": speed,
-            "finished": self.finished,
-        }
+        errors = self._errors.summary()
+        figures = (
+            summary
+            | errors
+            | {
+                "compared_with": self._reference,
+                "frames_left_out": dict(tally.left_out),
+                "notes": tally.notes,
+                "frames_malformed": self._source.malformed,
+                "times_real_time": speed,
+                "finished": self.finished,
+            }
+        )
         write_atomically(self._directory.replay, json.dumps(figures, indent=2) + "\n")
         if self.finished or self.interrupted():
             say(
                 f"{tally}\nReplayed {counts['frames']} frames: {counts['actions_differing']} of "
                 f"{counts['actions_compared']} actions differ, compared with {self._reference}. "
                 f"See {self._directory.differences}"
+                + (f"\nIts {SteeringErrors.in_words(errors)}" if errors else "")
             )
 
     def _is_due(self) -> bool:
@@ -149,6 +138,8 @@ class PlayerNode(DriverNode):
         if frame.command and not frame.command.speed <= 0:
             counts["actions_compared"] += 1
             recorded = frame.command.controls.steering
+            speed_error = decision.target_speed - (frame.speed or decision.target_speed)
+            self._errors.add(clamp(recorded, -1, 1), decision.steering, speed_error)
             counts["beyond_lock"] += abs(recorded) > 1.05
             if (
                 self._actions.steering[self._actions.nearest(recorded)]

@@ -59,7 +59,10 @@ class TrainerNode(DriverNode):
         self._announce()
         if config.bag:
             from dqn_driver.ros.bags.steps import recorded_steps
+            from dqn_driver.ros.bags.survey import save_picture
 
+            if config.imitate:
+                save_picture(config)
             self._run.train_offline(recorded_steps(config))
         self.create_subscription(
             UInt8MultiArray, topics.TRANSITIONS, self._on_transitions, self.qos.transitions

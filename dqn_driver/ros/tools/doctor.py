@@ -53,7 +53,9 @@ class Doctor:
             if vehicle.needs_speed or "map" in self._given or "odom_topic" in self._given:
                 yield "odometry", self._odometry
             yield "commands", self._commands
-            has_gamepad = vehicle.is_real and self._node.count_publishers(GAMEPAD_TOPIC)
+            has_gamepad = vehicle.is_real and self._node.spin_until(
+                lambda: self._node.count_publishers(GAMEPAD_TOPIC), LISTEN_SECONDS
+            )
             if has_gamepad or self._given.get("teacher") == "human":
                 yield "gamepad", self._gamepad
         yield from vehicle.checkups().items()

@@ -9,6 +9,7 @@ from dqn_driver.policy.stacker import Stack
 from dqn_driver.task.decision import Decision
 
 WIDTH, VIEW_HEIGHT, STACK_HEIGHT, PANEL_HEIGHT = 384, 216, 60, 84
+LABEL_WIDTH = 36
 CHOSEN, PLAIN, TEXT = (255, 160, 0), (110, 130, 160), (235, 235, 235)
 
 
@@ -42,21 +43,22 @@ def _with_crop(settings: CameraSettings, image: np.ndarray, order: str) -> np.nd
 
 def _panel(decision: Decision) -> np.ndarray:
     panel = np.full((PANEL_HEIGHT, WIDTH, 3), 24, np.uint8)
-    q, slot = np.nan_to_num(decision.q, posinf=0, neginf=0), WIDTH // len(decision.q)
+    q, slot = np.nan_to_num(decision.q, posinf=0, neginf=0), WIDTH / len(decision.q)
     samples = np.nan_to_num(decision.samples, posinf=0, neginf=0).reshape(-1, len(q))
     every = np.vstack([q, samples])
     tops, *dots = (42 - 36 * (every - every.min()) / max(float(np.ptp(every)), 1e-6)).astype(int)
     for action, top in enumerate(tops.tolist()):
         left, colour = (
-            action * slot + slot // 6,
+            int(action * slot + slot / 6),
             CHOSEN if action == decision.action or len(decision.command) else PLAIN,
         )
-        cv2.rectangle(panel, (left, top), (left + slot * 2 // 3, 46), colour, cv2.FILLED)
+        cv2.rectangle(panel, (left, top), (left + int(slot * 2 / 3), 46), colour, cv2.FILLED)
         # An ensemble's values, in rising order: the steeper they climb, the less sure it is.
         for rank, row in enumerate(dots):
             across = left + round(slot * 2 / 3 * (rank + 0.5) / len(dots))
             cv2.circle(panel, (across, int(row[action])), 1, TEXT, cv2.FILLED)
-        _write(panel, f"{q[action]:.2f}", left, 60)
+        if slot >= LABEL_WIDTH or action == decision.action:
+            _write(panel, f"{q[action]:.2f}", min(left, WIDTH - LABEL_WIDTH), 60)
     command = (
         f"steering {decision.steering:+.2f}   throttle {decision.throttle:.2f}   brake "
         f"{decision.brake:.2f}"

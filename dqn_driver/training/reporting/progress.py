@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from dqn_driver.core.errors import say
 from dqn_driver.task.maps import easier_rules
+from dqn_driver.task.steering_errors import SteeringErrors
 from dqn_driver.training.config import Config, vehicle_of
 from dqn_driver.training.run_directory import RunDirectory
 
@@ -32,6 +33,8 @@ class Progress:
             say(f"{NO_GOAL}, so it trains until max_steps; set skill_return:= to stop sooner")
         self._validating = self._state = ""
         self._validation = vehicle_of(config).reward().score.in_words
+        if config.imitate:
+            self._validation = lambda summary: f"held-out {SteeringErrors.in_words(summary)}"
         self._lines = not sys.stderr.isatty()
         self._next_line = 0.0
         self._bar = tqdm(
@@ -87,6 +90,8 @@ class Progress:
         steps, best = summary["steps"] or summary["recorded_steps"], summary["best_validation"]
         if summary["recorded_steps"] and not summary["steps"]:
             result = "Learnt from bags, untested until `dqn-driver evaluate`,"
+        if self._config.imitate and summary["stopped_by"]:
+            result = "Learnt to copy the driver, but has not driven,"
         if had_ended:
             remedy = {"validation": "add stop_on_skill:=false", "bags": "add a bag:="}
             how = remedy.get(summary["stopped_by"], f"raise {summary['stopped_by']}")

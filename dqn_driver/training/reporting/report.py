@@ -15,9 +15,11 @@ from dqn_driver.core.settings import as_text
 from dqn_driver.policy.observations import observation_of
 from dqn_driver.task.maps import load_map
 from dqn_driver.task.rewards import TAKEOVERS
+from dqn_driver.task.steering_errors import SteeringErrors
 from dqn_driver.training.config import Config
 from dqn_driver.training.evaluation import drive_policy, evaluation_config
 from dqn_driver.training.reporting.charts import learning_curves, trajectories, value_distributions
+from dqn_driver.training.reporting.imitation import imitation_figures
 from dqn_driver.training.reporting.runs import StoredRun
 from dqn_driver.vehicles.choices import VEHICLES
 from dqn_driver.vehicles.vehicle import Vehicle
@@ -32,7 +34,10 @@ RESULTS = (
     "wall_seconds",
     "transitions_lost",
 )
-BEST = ("completion", "mean_reward", "steering_change", "takeovers", "unaided_seconds")
+BEST = (
+    *("completion", "mean_reward", "steering_change", "takeovers", "unaided_seconds"),
+    *("steering_rmse", "straight_rmse", "repeat_rmse", "speed_rmse"),
+)
 HEAD = """<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy"
@@ -55,14 +60,21 @@ def write_report(runs: Sequence[StoredRun], target: Path, film: bool = True) -> 
     settings = [run.config.public_values() for run in runs]
     rows = [[name, *(as_text(values.get(name, "")) for values in settings)] for name in settings[0]]
     unusual = [row for row in rows if set(row[1:]) != {as_text(getattr(Config, row[0], ""))}]
+    driven = [run for run in runs if not run.config.offline]
     parts = [
         f"{HEAD}<title>{title}</title><h1>{title}</h1>",
         _table(runs, results),
-        "<h2>Learning</h2>" + _chart(learning_curves(runs), "Learning curves"),
+        "<h2>Learning</h2>" + _chart(learning_curves(driven), "Learning curves") if driven else "",
+        *(
+            f"<h2>Copying the driver: {escape(run.name)}</h2>{_imitation(run)}"
+            for run in runs
+            if run.config.imitate
+        ),
         *(
             f"<h2>Driving: {escape(run.name)}</h2>{_driving(run, film)}"
             for run in runs
-            if VEHICLES.get(run.config.vehicle, Vehicle).is_car and run.config.reward != TAKEOVERS
+            if VEHICLES.get(run.config.vehicle, Vehicle).is_car
+            and not (run.config.reward == TAKEOVERS or run.config.imitate)
         ),
         "<h2>Settings that differ from the defaults</h2>" + _table(runs, unusual),
         f"<details><summary>All settings</summary>{_table(runs, rows)}</details></html>\n",
@@ -70,16 +82,20 @@ def write_report(runs: Sequence[StoredRun], target: Path, film: bool = True) -> 
     write_atomically(target, "\n".join(parts))
 
 
+def _imitation(run: StoredRun) -> str:
+    best = run.summary.get("best_validation") or {}
+    result = f"Held-out {SteeringErrors.in_words(best)}" if best else "Nothing was held out"
+    return (
+        f"<p>{escape(result)}. The policy has not driven, and a low error does not show that "
+        "it can.</p>" + "".join(_chart(*figure) for figure in imitation_figures(run))
+    )
+
+
 def _driving(run: StoredRun, film: bool) -> str:
     parts = []
     try:
-        # A bag that was only imitated has no places.
-        if not run.config.imitate:
-            parts.append(
-                _chart(
-                    trajectories(run, load_map(run.config)), "Training drives, and where they ended"
-                )
-            )
+        drives = trajectories(run, load_map(run.config))
+        parts.append(_chart(drives, "Training drives, and where they ended"))
         if film and observation_of(run.config).is_image:
             seconds = min(CLIP_SECONDS, run.config.episode_seconds)
             config = evaluation_config(run.directory.policy, {"episode_seconds": seconds})
@@ -109,7 +125,7 @@ def _picture(data: bytes, kind: str, caption: str) -> str:
 
 def _table(runs: Sequence[StoredRun], rows: Iterable[Sequence[object]]) -> str:
     def line(tag: str, cells: Iterable[object]) -> str:
-        texts = (str(round(cell, 2) if isinstance(cell, float) else cell) for cell in cells)
+        texts = (str(round(cell, 3) if isinstance(cell, float) else cell) for cell in cells)
         return "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts) + "</tr>"
 
     head = line("th", ["", *(run.name for run in runs)])

@@ -1,0 +1,1 @@
+"""Recorded driving: other programs' logs, and learning to copy their driver."""
