@@ -46,14 +46,16 @@ def live(track: str, seed: int) -> dict:
                 delays += tally.pop("delays")
                 if count % 20 == 19:
                     nodes = [p for p in [run, *run.children()] if "trainer_node" not in p.cmdline()]
-                    sizes = [node.memory_full_info() for node in nodes]
-                    memory = np.maximum(memory, np.sum([(s.pss, s.rss) for s in sizes], axis=0))
+                    sizes = (node.memory_full_info() for node in nodes)
+                    own, resident = np.array([(size.uss, size.rss) for size in sizes]).T
+                    # With the libraries that they share counted once, and then in each.
+                    memory = np.maximum(memory, [own.sum() + max(resident - own), resident.sum()])
                 if tally["unaided_metres"] > goal or count > MOST_SECONDS + 30:
                     break
     return tally | {
         "laps": LAPS * tally["unaided_metres"] / goal,
         **dict(zip(("median_ms", "worst_ms"), np.quantile(delays, [0.5, 1]), strict=True)),
-        **dict(zip(("pss_mb", "rss_mb"), memory / 1e6, strict=True)),
+        **dict(zip(("mb", "resident_mb"), memory / 1e6, strict=True)),
     }
 
 

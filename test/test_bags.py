@@ -110,7 +110,7 @@ def test_someone_elses_drive_teaches_the_car(processes, tmp_path, odometry):
     assert ("Imitating" in output) != odometry
     score = processes.driver("evaluate", "run/policy.safetensors", "--episodes", 10, "--json")
     # Any steering that ignores the camera, except dead straight, earns under 0.15.
-    figures = json.loads(score.succeeds())
+    figures = json.loads(score.succeeds().splitlines()[-1])
     assert figures["mean_reward"] > (0.3 if odometry else 0.2)
     assert figures["steering_change"] > 0.01
 

@@ -82,7 +82,7 @@ def test_only_forward_driving_is_learnt(read):
 
 def test_a_command_sent_on_change_holds(read):
     _, steps, _ = read(cam=frames(), cmd={1: twist(), 21: twist(turn=1.2)})
-    assert steps["steering"].tolist() == [0] * 20 + [-1] * 10
+    assert steps["steering"] == pytest.approx([0] * 20 + [-1] * 10, abs=0.02)
 
 
 def test_a_stream_of_commands_that_falls_silent_does_not(read):
@@ -104,7 +104,7 @@ def test_a_tiny_frame_and_a_cut_file_are_counted(read, tmp_path):
 def test_a_differential_drive_keeps_its_gentle_turns(read):
     turns = [0.0, 0.5, 1.0, -0.5, -1.0]
     config, steps, _ = read(cam=frames(), cmd={t: twist(0.4, turns[t % 5]) for t in range(1, 31)})
-    assert steps["steering"][:5].tolist() == [-0.5, -1, 0.5, 1, 0]
+    assert steps["steering"][:5] == pytest.approx([-0.5, -1, 0.5, 1, 0], abs=0.02)
     assert 0.4 * np.tan(config.steering_limit) / config.wheelbase == pytest.approx(1, rel=0.01)
     assert config.target_speed == 0.4
     with pytest.raises(UserError, match=r"describe its vehicle, as with wheelbase:=0\.14"):

@@ -118,7 +118,11 @@ USAGES = {
         (_TRAINING | _GRAPH | names(AirSimSettings, "run_dir max_steps"))
         - {"reward", "max_speed", "bag"},
         f"{_CAR} bag reward seed max_speed episode_seconds sim_light sim_delay sim_variety config",
-        ("runs/first/policy.safetensors --json", "town.safetensors sim_light:=dusk", "car.onnx bag:=mycar/data"),
+        (
+            "runs/first/policy.safetensors --json",
+            "town.safetensors sim_light:=dusk",
+            "car.onnx bag:=mycar/data",
+        ),
     ),
     "compare": Usage(
         "`evaluate` with a bag",

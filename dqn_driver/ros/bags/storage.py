@@ -99,9 +99,8 @@ def _opened(path: Path) -> Iterator[Any]:
             elif magic == ROS1_MAGIC:
                 yield stack.enter_context(open_ros1(Path(file.name)))
             else:
-                raise UserError(
-                    f"bag file {path} is {'neither MCAP nor sqlite3, nor a ROS 1 bag' if magic else 'empty'}"
-                )
+                what = "neither MCAP nor sqlite3, nor a ROS 1 bag" if magic else "empty"
+                raise UserError(f"bag file {path} is {what}")
     except UserError:
         raise
     except OSError as error:
