@@ -39,6 +39,7 @@ def lesson(place: dict, learning: dict, first_seconds: float, seconds: float) ->
     with closing(vehicle_of(car).world()) as world:
         roads, speed = world.roads, config.target_speed
         person, state, taught = ScriptedPerson(roads, car, rng, first_seconds), None, 0
+        astray = []
         for step in range(round(seconds / config.period)):
             if not state or state.collided or roads.distance(*state.pose[:2]) > LOST * roads.width:
                 person.takeovers += not person.drives
@@ -65,11 +66,13 @@ def lesson(place: dict, learning: dict, first_seconds: float, seconds: float) ->
             state = world.advance(Command(hold_speed(steering, speed, state.speed), speed))
             unaided = 0.0 if advice else unaided + state.speed * config.period
             taught += bool(advice)
+            astray += [] if advice else [roads.distance(*state.pose[:2]) / roads.width]
             if unaided > LAPS * roads.length:
                 break
     return trainer.policy(), {
         "seconds": round((step + 1) * config.period),
         "taught_seconds": round(taught * config.period),
         "takeovers": person.takeovers,
+        "off_centre_percent": round(100 * float(np.sqrt(np.mean(np.square(astray or 0)))), 1),
         "laps": round(unaided / roads.length, 1),
     }

@@ -21,7 +21,7 @@ from dqn_driver.task.maps import load_map
 from dqn_driver.training.config import Config
 
 # The defaults were tuned on reinvent_base and reInvent2019_track.
-TRACKS = ("Bowtie_track", "AWS_track", "2022_summit_speedway")
+TRACKS = ("Bowtie_track", "Virtual_May19_Train_track", "2022_summit_speedway")
 FIRST_SECONDS, MOST_SECONDS, TRIAL_SECONDS = 10, 300, 60
 PRE_TRAINING = ("car:=deepracer", "map:=circuit", f"config:={TESTS.parent}/config/robust.yaml")
 
@@ -93,11 +93,11 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("bundle", type=Path, help="deepracer-simapp's folder of that name")
 parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
 parser.add_argument("--tracks", nargs="+", default=TRACKS)
-parser.add_argument("--seeds", type=int, default=3)
+parser.add_argument("--seeds", type=int, nargs="+", default=[20, 21, 22])
 parser.add_argument("--policy", help="a pre-trained one; by default it is trained here")
 parser.add_argument("--at-once", type=int, default=2, help="runs side by side")
 arguments = parser.parse_args()
-runs = [(track, seed) for seed in range(20, 20 + arguments.seeds) for track in arguments.tracks]
+runs = [(track, seed) for seed in arguments.seeds for track in arguments.tracks]
 
 with tempfile.TemporaryDirectory() as scratch:
     if "pre_trained" in arguments.parts and not arguments.policy:
