@@ -27,8 +27,8 @@ LAPS = 5
 def lesson(place: dict, learning: dict, first_seconds: float, seconds: float) -> tuple:
     """Until five laps are unaided, or for `seconds`. Returns the policy, and how it went."""
     request = Request("train", {"vehicle": "ackermann", "car": place["car"], **learning})
-    request.add_policy()
     request.suggest({"reward": "takeovers"})
+    request.add_policy()
     config, car = request.config(), Config(**place)
     trainer, referee, rng = (
         Trainer(config),

@@ -31,8 +31,8 @@ def picture(place, speed=1.0):
 
 
 def drive(count=20, speeds=(1.0,)):
-    rng = np.random.default_rng(count)
-    rows = zip(rng.uniform(-0.8, 0.8, count).round(3), rng.choice(speeds, count), strict=True)
+    bends = (0.8 * np.sin(np.arange(count) / 7 + count)).round(3)
+    rows = zip(bends, np.random.default_rng(count).choice(speeds, count), strict=True)
     return [(picture(steering, speed), float(steering), float(speed)) for steering, speed in rows]
 
 
@@ -144,7 +144,7 @@ def test_it_copies_fine_steering_and_speed_and_can_then_drive_and_learn(processe
     write_tub(tmp_path / "tub", drive(300, (1.0, 2.0)))
     write_udacity(tmp_path / "other", drive(40, (1.0, 2.0)))
     train = ("train", "bag:=tub", "run_dir:=run", "offline_updates:=450", "view_shift:=0")
-    assert "it beats both" in processes.driver(*train).succeeds()
+    assert "held-out steering error 0.0" in processes.driver(*train).succeeds()
     policy = tmp_path / "run/policy.safetensors"
     output = processes.driver("evaluate", policy, "bag:=other", "--json").succeeds()
     score = json.loads(output.splitlines()[-1])

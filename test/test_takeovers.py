@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from samples import random_policy
 
 from dqn_driver.core.errors import UserError
+from dqn_driver.policy.file import Policy
 from dqn_driver.ros.launching.plans import plan
 from dqn_driver.task.actions import STOP, Command, Controls
 from dqn_driver.task.decision import Decision
@@ -16,6 +18,8 @@ from dqn_driver.task.person import Control, Driver
 from dqn_driver.task.referee import Ending
 from dqn_driver.task.takeovers import TakeoverReferee
 from dqn_driver.training.config import Config, vehicle_of
+from dqn_driver.training.request import Request
+from dqn_driver.training.trainer import Trainer
 
 CONFIG = Config(vehicle="ackermann", car="donkey", reward="takeovers")
 POLICY_STEERS = 0.5
@@ -151,3 +155,15 @@ def test_a_fault_is_not_blamed_on_the_policy_but_a_picture_that_stands_is():
 def test_what_cannot_work_without_a_map_is_refused(tmp_path, arguments, cause):
     with pytest.raises(UserError, match=cause):
         plan("train", {"vehicle": "twist", "run_dir": str(tmp_path / "run"), **arguments})
+
+
+def test_a_pre_trained_policy_gets_fine_steering_between_its_own(tmp_path):
+    random_policy().save(path := tmp_path / "coarse")
+    request = Request("train", {"vehicle": "twist", "policy": path, "run_dir": tmp_path / "run"})
+    request.begin_run()
+    fine, coarse = Trainer(config := request.config()).policy(), Policy.load(path)
+    frames = np.random.default_rng(0).integers(0, 255, (4, *config.frame_shape), np.uint8)
+    before, after = (policy.network()(frames, np.zeros(2, "f")) for policy in (coarse, fine))
+    between = np.interp(config.steering_values, coarse.settings.steering_values, before)
+    assert len(after) == 31
+    assert np.diff(after) == pytest.approx(np.diff(between), abs=1e-4)

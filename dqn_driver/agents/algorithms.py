@@ -11,6 +11,7 @@ from dqn_driver.core.formats import Arrays
 from dqn_driver.core.parts import Part, import_named, is_users
 from dqn_driver.core.settings import as_text, names
 from dqn_driver.policy.models import model_of
+from dqn_driver.task.actions import FINE_STEERING
 from dqn_driver.task.rewards import FROM_REWARD, TAKEOVERS
 from dqn_driver.vehicles.vehicle import Vehicle
 
@@ -77,7 +78,8 @@ _FADING = FROM_REWARD | _LAMBDA | _WIDE_GAPS | {
 }  # fmt: skip
 # The person's driving shows what is right, so nothing is left to try at random.
 _FROM_TAKEOVERS = _NO_EPSILON | {
-    "example_weight": 1.0, "teacher_weight": 0.0, "crash_penalty": 1.0, "gamma": 0.8,
+    "steering_values": FINE_STEERING, "view_shift": 0.2,
+    "example_weight": 10.0, "teacher_weight": 0.0, "crash_penalty": 1.0, "gamma": 0.8,
     "n_steps": 5, "surprise_exponent": 0.5, "target_rate": 0.02, "updates_per_step": 3.0,
     "prefill_steps": 20, "stack_depth": 1, "command_history": 0, "hidden_units": (96, 64),
 }  # fmt: skip

@@ -51,6 +51,27 @@ class Policy:
         model = OnnxModel if GRAPH in self.weights else model_of
         return model(self.settings).inference(self.weights)
 
+    @property
+    def can_be_refined(self) -> bool:
+        """Whether it is the built-in network, with one value for each of a few steering angles."""
+        settings = self.settings
+        is_plain = (settings.model, settings.head, settings.action_mask) == ("cnn", "values", (1,))
+        is_plain &= not (settings.continuous or settings.sprint_speed or settings.action_size)
+        return is_plain and GRAPH not in self.weights
+
+    def weights_for(self, steering: tuple[float, ...]) -> Arrays:
+        """With a head whose values lie between those of its own steering angles."""
+        own, first = self.settings.steering_values, int(self.settings.dueling)
+        if steering == own:
+            return self.weights
+        order = np.argsort(own)
+        shares = np.array([np.interp(steering, np.sort(own), row) for row in np.eye(len(own))], "f")
+        head = {name: self.weights[name] for name in ("head.weight", "head.bias")}
+        return self.weights | {
+            name: np.concatenate([rows[:first], shares.T @ rows[first:][order]])
+            for name, rows in head.items()
+        }
+
     def header(self) -> dict[str, Any]:
         settings = values_in(PolicySettings, self.settings)
         scene = self.scene and self.scene.encode()

@@ -59,6 +59,8 @@ class Command(NamedTuple):
 STOP = Command(Controls(0.0, 0.0, 1.0), 0.0)
 # About how long a car takes to answer its steering.
 ANSWER_SECONDS = 0.3
+# Finest about the middle, where most driving is.
+FINE_STEERING = tuple(round(i / 15 * abs(i / 15) ** 0.5, 3) for i in range(-15, 16))
 
 
 def clamp(value: float, low: float, high: float) -> float:

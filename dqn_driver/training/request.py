@@ -15,8 +15,10 @@ from dqn_driver.core.parts import is_users
 from dqn_driver.core.settings import names, parse_values
 from dqn_driver.policy.file import Policy
 from dqn_driver.policy.settings import PolicySettings
+from dqn_driver.task.actions import FINE_STEERING
 from dqn_driver.task.cars import CarSettings
 from dqn_driver.task.gate import SafetySettings, is_stricter
+from dqn_driver.task.rewards import TAKEOVERS
 from dqn_driver.task.settings import MapSettings, TaskSettings
 from dqn_driver.training.checkpoint import checkpoint_header
 from dqn_driver.training.commands import USAGES
@@ -78,6 +80,8 @@ class Request:
             return
         policy, values = Policy.load(Path(self["policy"]).expanduser()), self.values()
         own = asdict(policy.settings)
+        if self._learns and values.get("reward") == TAKEOVERS and policy.can_be_refined:
+            own["steering_values"] = values.get("steering_values", FINE_STEERING)
         for name in POLICY_SETTINGS:
             if name not in INTERNAL and values.get(name, own[name]) != own[name]:
                 raise UserError(f"{name} is {own[name]} in the policy file, and cannot be changed")
@@ -129,10 +133,10 @@ class Request:
     def begin_run(self) -> None:
         """A new run is a new identity, even if its settings are an old run's config.yaml."""
         self.locate_run()
-        self.add_policy()
-        self.suggest({"run_id": secrets.token_hex(8)})
         if not self.values().keys() & {"map", "bag"}:
             self.suggest(vehicle_type(self["vehicle"]).without_map)
+        self.add_policy()
+        self.suggest({"run_id": secrets.token_hex(8)})
 
     def _add_file(self, path: Path, under: str) -> None:
         filed, is_stored, left_out = read_config(path, self.given, under)

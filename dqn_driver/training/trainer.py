@@ -43,7 +43,9 @@ class Trainer:
         self.config = config
         self.dtype = step_dtype(config)
         self.replay = Replay(config)
-        start = Policy.load(Path(config.policy)).weights if config.policy else None
+        start = None
+        if config.policy:
+            start = Policy.load(Path(config.policy)).weights_for(config.steering_values)
         self.learner = algorithm_of(config).learner(self.replay, start)
         self.steps = self.taught_steps = self.updates = self.weights_version = 0
         self.episodes = self.episodes_learnt = self.steps_at_episode_end = 0

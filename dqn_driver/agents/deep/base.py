@@ -80,7 +80,8 @@ class DeepLearner(Learner):
             load_arrays(network, start or arrays_of(network))
         except (KeyError, RuntimeError) as error:
             raise UserError(f"{settings.policy} has other weights than {settings.model}") from error
-        network.convolutions.requires_grad_(not settings.freeze_convolutions)
+        if settings.freeze_convolutions:  # a user's model may have frozen some of its own
+            network.convolutions.requires_grad_(False)
         network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         return cls(settings, network, Optimiser(network, settings), replay)
 

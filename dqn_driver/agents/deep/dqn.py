@@ -88,7 +88,7 @@ class DQN(DeepLearner):
     @torch.no_grad()
     def constrain(self) -> None:
         """Fine actions differ by less than a head's noise, so it keeps the form of its labels."""
-        if not self.settings.imitate:
+        if not (self.settings.imitate or self.settings.example_weight):
             return
         network, (smoothing, bowl) = self.online.policy, self._parabola
         shape = (1, network.model.rows, len(bowl) + self.settings.dueling, -1)

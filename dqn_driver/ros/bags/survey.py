@@ -19,12 +19,12 @@ from dqn_driver.ros.bags.reader import bag_paths, open_recording
 from dqn_driver.ros.bags.recording import Recording
 from dqn_driver.ros.bags.steps import BATCH, steps_of
 from dqn_driver.ros.messages import speed_of
-from dqn_driver.task.actions import clamp
+from dqn_driver.task.actions import FINE_STEERING, clamp
 from dqn_driver.task.maps import load_map
 from dqn_driver.task.odometry import FURTHEST
 from dqn_driver.task.person import STANDING
 from dqn_driver.training.config import Config
-from dqn_driver.training.recordings.inputs import FINE_STEERING, camera_for, speeds_for
+from dqn_driver.training.recordings.inputs import camera_for, speeds_for
 from dqn_driver.training.request import THE_CROP, Request
 from dqn_driver.training.run_directory import RunDirectory
 
@@ -33,7 +33,7 @@ ON_MAP_SHARE = 0.8
 OFF_CENTRE = 2 / 3  # of reward_distance
 MAX_COMMANDS = 20_000
 PICTURES, PICTURE_STEPS = 60, 5
-OWN_CAMERA = THE_CROP | names(
+OWN_CAMERA = THE_CROP - {"model"} | names(
     "camera_width camera_height conv_channels conv_kernels conv_strides conv_pooling"
 )
 
@@ -99,7 +99,7 @@ def _for_imitation(config: Config, bags: list[Recording], given: Set[str]) -> di
     pictures = pictures_of(bags[0], config)
     if pictures[0].ndim == 2:
         found["colour"] = "grey"
-    if not given & OWN_CAMERA:
+    if not given & OWN_CAMERA and config.model != "cookbook":
         found |= camera_for(pictures)
     if not given & {"action_mask"}:
         found["steering_values"] = FINE_STEERING

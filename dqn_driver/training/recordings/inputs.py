@@ -16,8 +16,6 @@ FRAME_HEIGHT, FRAME_WIDTHS = 32, (64, 96)
 FOUR_LAYERS = {
     "conv_channels": (16, 32, 32, 32), "conv_kernels": (4, 3, 3, 3), "conv_strides": (2, 2, 2, 1),
 }  # fmt: skip
-# Finest about the middle, where most driving is.
-FINE_STEERING = tuple(round(i / 15 * abs(i / 15) ** 0.5, 3) for i in range(-15, 16))
 SPEEDS, STEADY = 5, 1.15
 
 
