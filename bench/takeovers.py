@@ -22,7 +22,9 @@ from dqn_driver.training.config import Config
 
 # The defaults were tuned on reinvent_base and reInvent2019_track.
 TRACKS = ("Bowtie_track", "Virtual_May19_Train_track", "2022_summit_speedway")
-FIRST_SECONDS, MOST_SECONDS, TRIAL_SECONDS = 10, 300, 60
+FIRST_SECONDS, MOST_SECONDS = 10, 300
+# After a first drive as long as that, hardly a takeover is needed, and all recipes look alike.
+BRIEF_SECONDS, TRIAL_SECONDS = 2, 60
 PRE_TRAINING = ("car:=deepracer", "map:=circuit", f"config:={TESTS.parent}/config/robust.yaml")
 
 
@@ -60,7 +62,8 @@ def live(track: str, seed: int) -> dict:
 
 
 def taught(track: str, seed: int, **learning: object) -> dict:
-    return lesson(place_of(track, seed), {"seed": seed, **learning}, FIRST_SECONDS, MOST_SECONDS)[1]
+    place, learning = place_of(track, seed), {"seed": seed, **learning}
+    return lesson(place, learning, BRIEF_SECONDS, TRIAL_SECONDS)[1]
 
 
 def pre_trained(track: str, seed: int) -> dict:
@@ -74,7 +77,7 @@ def unshifted(track: str, seed: int) -> dict:
 def imitated(track: str, seed: int) -> dict:
     """Each policy then drives with learning off, and the person's takeovers are counted."""
     place, learning = place_of(track, seed), {"seed": seed}
-    policy, tally = lesson(place, learning, FIRST_SECONDS, TRIAL_SECONDS)
+    policy, tally = lesson(place, learning, BRIEF_SECONDS, TRIAL_SECONDS)
     policies = {"takeovers": policy}
     for name, seconds in {"hands_on": tally["taught_seconds"], "whole": TRIAL_SECONDS}.items():
         rate = {"updates_per_step": 3 * TRIAL_SECONDS / seconds}  # as many updates in all
