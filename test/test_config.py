@@ -153,7 +153,7 @@ def test_namespaces_nest_and_no_other_node_of_ours_sets_the_cap(tmp_path):
         ({"mode": "drive", "vehicle": "twist", "map": "circuit"}, "nothing with vehicle:=twist"),
         ({"mode": "drive", "vehicle": "twist", "watchdog": 0.1}, "at least 1.5 periods"),
         ({"mode": "evaluate", "watchdog": 1}, "nothing in `evaluate`"),
-        ({"mode": "evaluate", "bag": "b"}, "nothing in `evaluate`"),
+        ({"mode": "evaluate", "record": True}, "nothing in `evaluate`"),
         ({"mode": "replay", "odom_topic": "/a"}, "nothing in `replay`"),
         ({"mode": "roads", "max_speed": 1}, "nothing in `roads`"),
         ({"mode": "doctor", "seed": 1}, "nothing in `doctor`"),

@@ -162,8 +162,12 @@ def test_a_pre_trained_policy_gets_fine_steering_between_its_own(tmp_path):
     request = Request("train", {"vehicle": "twist", "policy": path, "run_dir": tmp_path / "run"})
     request.begin_run()
     fine, coarse = Trainer(config := request.config()).policy(), Policy.load(path)
-    frames = np.random.default_rng(0).integers(0, 255, (4, *config.frame_shape), np.uint8)
-    before, after = (policy.network()(frames, np.zeros(2, "f")) for policy in (coarse, fine))
+    frames = np.random.default_rng(0).integers(
+        0, 255, (config.stack_depth, *config.frame_shape), np.uint8
+    )
+    before, after = (
+        policy.network()(frames, np.zeros(config.command_history, "f")) for policy in (coarse, fine)
+    )
     between = np.interp(config.steering_values, coarse.settings.steering_values, before)
     assert len(after) == 31
     assert np.diff(after) == pytest.approx(np.diff(between), abs=1e-4)

@@ -8,11 +8,14 @@ import numpy as np
 
 from dqn_driver.agents.steps import Origin, layout_of, open_steps, step_dtype, steps_in
 from dqn_driver.core.errors import UserError
+from dqn_driver.policy.settings import PolicySettings
 from dqn_driver.task.actions import ActionTable
 from dqn_driver.training.config import Config, vehicle_of
 
 MAX_SOURCES = 100_000
 REFUSALS_KEPT = 100
+# Steps that were recorded before a setting existed had its default.
+_USUAL_LAYOUT = layout_of(PolicySettings())
 
 
 class ActorRegistry:
@@ -74,7 +77,7 @@ class ActorRegistry:
             return "it belongs to another run"
         if origin.source not in self.expected and len(self.expected) >= MAX_SOURCES:
             return f"this run has met its limit of {MAX_SOURCES:,} actors"
-        return "" if origin.layout == self._layout else disagreement(origin.layout, self._layout)
+        return disagreement(_USUAL_LAYOUT | origin.layout, self._layout)
 
 
 def disagreement(theirs: dict[str, Any], trainers: dict[str, Any]) -> str:

@@ -74,6 +74,10 @@ class Request:
         values = self.values()
         return Config(values, mode=self.mode, **{name: values[name] for name in self.given})
 
+    def draft(self) -> Config:
+        """While suggestions are still to come, on which it depends whether an argument acts."""
+        return Config(self.values(), mode=self.mode)
+
     def add_policy(self) -> None:
         """Takes the policy's own settings, and whatever of its task the user has not named."""
         if not self["policy"]:

@@ -1,41 +1,29 @@
 """A first look at bags: whether they give a reward, or only a driver to imitate."""
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator, Set
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from dqn_driver.core.errors import refuse_if, say
-from dqn_driver.core.files import replacing
-from dqn_driver.core.settings import names
-from dqn_driver.policy.preprocess import in_colour
 from dqn_driver.ros import topics
 from dqn_driver.ros.bags.frames import BagFrames
-from dqn_driver.ros.bags.reader import bag_paths, open_recording
+from dqn_driver.ros.bags.inputs import forward_commands, settings_for
+from dqn_driver.ros.bags.reader import open_recording
 from dqn_driver.ros.bags.recording import Recording
 from dqn_driver.ros.bags.steps import BATCH, steps_of
-from dqn_driver.ros.messages import speed_of
-from dqn_driver.task.actions import FINE_STEERING, clamp
+from dqn_driver.task.actions import clamp
 from dqn_driver.task.maps import load_map
 from dqn_driver.task.odometry import FURTHEST
-from dqn_driver.task.person import STANDING
 from dqn_driver.training.config import Config
-from dqn_driver.training.recordings.inputs import camera_for, speeds_for
-from dqn_driver.training.request import THE_CROP, Request
-from dqn_driver.training.run_directory import RunDirectory
+from dqn_driver.training.request import Request
 
 SURVEYED = 400
 ON_MAP_SHARE = 0.8
 OFF_CENTRE = 2 / 3  # of reward_distance
-MAX_COMMANDS = 20_000
-PICTURES, PICTURE_STEPS = 60, 5
-OWN_CAMERA = THE_CROP - {"model"} | names(
-    "camera_width camera_height conv_channels conv_kernels conv_strides conv_pooling"
-)
 
 
 def survey(request: Request, paths: list[Path]) -> None:
@@ -43,7 +31,7 @@ def survey(request: Request, paths: list[Path]) -> None:
     given, bags = request.values().keys(), list(map(open_recording, paths))
     if not given & {"car", "policy"}:
         request.suggest(bags[0].car)
-    config = request.config()
+    config = request.draft()
     described = _car_of(config, bags, given)
     config, problem = config.but(**described), ""
     for bag in [] if config.imitate else bags:
@@ -52,7 +40,7 @@ def survey(request: Request, paths: list[Path]) -> None:
             break
     is_imitated = problem or config.imitate
     if is_imitated:
-        described |= _for_imitation(config, bags, given) | {"imitate": not config.go_live}
+        described |= settings_for(config, bags, given) | {"imitate": not config.go_live}
     request.suggest(described)
     config = request.config()
     for frames in (BagFrames(bag, config) for bag in bags):
@@ -72,63 +60,11 @@ def survey(request: Request, paths: list[Path]) -> None:
         say(f"Bag {problem}. Imitating its driver instead.")
 
 
-def pictures_of(bag: Recording, config: Config) -> list[np.ndarray]:
-    """Some from the start of its driving, as RGB or grey, and all of one size."""
-    frames = BagFrames(bag, config, lambda image, order: image)
-    taken = islice(frames.driving(), 0, PICTURES * PICTURE_STEPS, PICTURE_STEPS)
-    pictures = [
-        in_colour(frame.image, frame.order, "grey" if frame.order == "grey" else "rgb")
-        for frame in taken
-    ]
-    frames.tally.check()
-    usual = Counter(picture.shape for picture in pictures).most_common(1)[0][0]
-    return [picture for picture in pictures if picture.shape == usual]
-
-
-def save_picture(config: Config) -> None:
-    """One whole image, on which the report shows the crop."""
-    path = RunDirectory(config.run_dir).camera
-    if not path.exists():
-        picture = pictures_of(open_recording(bag_paths(config.bag)[0]), config)[-1]
-        with replacing(path) as scratch:
-            Image.fromarray(picture).save(scratch)
-
-
-def _for_imitation(config: Config, bags: list[Recording], given: Set[str]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    pictures = pictures_of(bags[0], config)
-    if pictures[0].ndim == 2:
-        found["colour"] = "grey"
-    if not given & OWN_CAMERA and config.model != "cookbook":
-        found |= camera_for(pictures)
-    if not given & {"action_mask"}:
-        found["steering_values"] = FINE_STEERING
-    if not given & {"target_speed", "sprint_speed", "action_mask"}:
-        speeds = np.concatenate([_speeds_in(BagFrames(bag, config)) for bag in bags])
-        found |= speeds_for(speeds[speeds > STANDING])
-    return found
-
-
 def _check(frames: BagFrames, reading: Iterator[object], count: int) -> None:
     deque(islice(reading, count), 0)
     slowness = frames.slowness()
     refuse_if(slowness, f"bag {frames.bag.path} has no two frames in a row: {slowness}")
     frames.tally.check()
-
-
-def _speeds_in(frames: BagFrames) -> np.ndarray:
-    commands = frames.command_topic()
-    if topic := frames.speed_topic(commands):
-        return np.array([speed_of(m) for *_, m in islice(frames.messages([topic]), MAX_COMMANDS)])
-    return _forward_commands(frames, commands)[1] if commands else np.zeros(0)
-
-
-def _forward_commands(frames: BagFrames, topic: str) -> np.ndarray:
-    """Their steering, and their speeds."""
-    kind = frames.command_kind(topic)
-    commands = (kind.read(message) for *_, message in frames.messages([topic]))
-    rows = ((c.controls.steering, c.speed) for c in commands if c.speed > 0)
-    return np.array(list(islice(rows, MAX_COMMANDS))).reshape(-1, 2).T
 
 
 def _check_map(path: Path, step: np.void, config: Config) -> None:
@@ -168,7 +104,7 @@ def _car_of(config: Config, bags: list[Recording], given: Set[str]) -> dict[str,
         frames = BagFrames(bag, config)
         if not (topic := frames.command_topic()):
             continue
-        steering, speeds = _forward_commands(frames, topic)
+        steering, speeds = forward_commands(frames, topic)
         if not (car := frames.command_kind(topic).car_spanning(steering)):
             continue
         car["target_speed"] = clamp(round(float(np.median(speeds)), 2), 0.05, 60)

@@ -58,8 +58,8 @@ class TrainerNode(DriverNode):
         self._announcer = self.create_publisher(String, topics.RUN, topics.latched())
         self._announce()
         if config.bag:
+            from dqn_driver.ros.bags.inputs import save_picture
             from dqn_driver.ros.bags.steps import recorded_steps
-            from dqn_driver.ros.bags.survey import save_picture
 
             if config.imitate:
                 save_picture(config)
