@@ -18,6 +18,7 @@ NODES = [
     "gym",
     "lane",
     "teacher",
+    "navigator",
 ]
 # `ros2 run dqn_driver TOOL` works after colcon's `install` or `develop`. pip would put these on
 # the PATH, where such general names do not belong.

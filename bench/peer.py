@@ -59,7 +59,7 @@ def main() -> None:
             return peer.act(eyes(scene.render(), scene.outcome.step))
 
         drives = world.drives(driver, reward := vehicle.reward(), split, episodes)
-        score = reward.score(config.episode_steps)
+        score = reward.new_score(config.episode_steps)
         for drive in drives:
             score.add(drive)
             if until and score.is_settled(until):

@@ -106,7 +106,7 @@ def driven(place: dict, policy: Path, peer: tuple | None) -> tuple[float, float]
     driver = peers if peer else Pilot(config, Policy.load(policy).network())
     with closing(vehicle_of(config).world()) as world:
         reward, episodes = vehicle_of(config).reward(), range(arguments.episodes)
-        score = reward.score(config.episode_steps)
+        score = reward.new_score(config.episode_steps)
         score.add_all(world.drives(driver, reward, Split.EVALUATION, episodes))
     return score.completion, score.metres / max(1, score.drives - score.completed)
 

@@ -14,6 +14,8 @@ settings.load_profile("seeded")
 # Tests stay on this host, and off the domain that real vehicles use by default.
 os.environ["ROS_DOMAIN_ID"] = str(1 + os.getpid() % 100)
 os.environ |= THIS_HOST_ONLY
+# Other tests run beside these, and give way to them.
+IN_REAL_TIME = ("test_airsim", "test_drive", "test_drive_faults", "test_nodes", "test_own_car")
 
 
 def pytest_sessionfinish(session, exitstatus):
@@ -23,8 +25,8 @@ def pytest_sessionfinish(session, exitstatus):
 
 
 @pytest.fixture
-def processes(tmp_path):
-    started = Processes(tmp_path)
+def processes(tmp_path, request):
+    started = Processes(tmp_path, is_urgent=request.path.stem in IN_REAL_TIME)
     yield started
     started.end_all()
 

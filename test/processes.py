@@ -6,6 +6,7 @@ import json
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 
@@ -43,6 +44,11 @@ class Started(psutil.Popen):
     def output(self):
         return self.log.read_text()
 
+    def give_way(self):
+        self.nice(10)
+        with contextlib.suppress(OSError):  # some kernels share the CPU by session instead
+            Path(f"/proc/{self.pid}/autogroup").write_text("10")
+
     def node(self, role):
         def find():
             for child in self.children():
@@ -63,13 +69,15 @@ class Started(psutil.Popen):
 
 
 class Processes:
-    def __init__(self, folder):
-        self._folder = folder
+    def __init__(self, folder, is_urgent=True):
+        self._folder, self._is_urgent = folder, is_urgent
         self._started = []
 
     def start(self, *command):
         log = self._folder / f"process{len(self._started)}.log"
         self._started.append(Started([str(word) for word in command], log))
+        if not self._is_urgent:
+            self._started[-1].give_way()
         return self._started[-1]
 
     def driver(self, *words):

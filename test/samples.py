@@ -69,7 +69,7 @@ def score_of(policy, config, episodes=20):
     drives = vehicle.world().drives(
         pilot, reward := vehicle.reward(), Split.EVALUATION, range(episodes)
     )
-    return reward.score(config.episode_steps).add_all(drives).summary()
+    return reward.new_score(config.episode_steps).add_all(drives).summary()
 
 
 def circle_route(radius=2.0, inner=0.3, outer=0.5, points=60):

@@ -64,6 +64,7 @@ def test_each_output_closes_the_loop_on_the_simulator(processes, probe, kind):
         "odom_topic:=/odom",
         "command_topic:=/command",
         "odom_axes:=ros",
+        "watchdog:=2",  # a busy machine must not disarm it
     ]
     processes.driver("drive", f"vehicle:={kind}", SHIPPED, "armed:=true", "max_speed:=9", *wiring)
     wait_until(

@@ -10,8 +10,8 @@ from dqn_driver.task.pose import Pose
 from dqn_driver.task.referee import Ending, Referee
 from dqn_driver.task.roads import RoadMap
 from dqn_driver.task.scripted import ScriptedDriver
+from dqn_driver.task.things import Kind
 from dqn_driver.training.config import Config
-from dqn_driver.vehicles.sim.scenery import Kind
 from dqn_driver.vehicles.sim.simulator import Simulator
 from dqn_driver.vehicles.world import Split
 

@@ -76,6 +76,11 @@ _FADING = FROM_REWARD | _LAMBDA | _WIDE_GAPS | {
     "guide_steps": 4000, "gamma": 0.95, "weight_decay": 0.3,
     "prefill_steps": 100, "epsilon_start": 0.9, "epsilon_steps": 300,
 }  # fmt: skip
+# Obstacles, lanes and turns take many more updates to see. The simulator itself varies the colours.
+_ON_A_COURSE = {
+    "gamma": 0.3, "updates_per_step": 1.0, "surprise_exponent": 1.0, "learning_rate": 2e-3,
+    "weight_decay": 0.1, "weight_averaging": 0.997, "colour_jitter": 0.0,
+}  # fmt: skip
 # The person's driving shows what is right, so nothing is left to try at random.
 _FROM_TAKEOVERS = _NO_EPSILON | {
     "steering_values": FINE_STEERING, "view_shift": 0.2,
@@ -216,6 +221,8 @@ class Algorithm(Part):
             return {}
         if not settings.guide_weight:
             return self.recipe.unguided
+        if settings.has_course:
+            return _ON_A_COURSE if self.recipe.guided else {}
         # Only the guide pays for speed; and without its labels, it teaches only as the reward.
         is_needed = settings.sprint_speed or not settings.alternatives_weight
         return {} if is_needed else self.recipe.guided

@@ -31,10 +31,24 @@ def _from_v1(_: dict[str, Any], columns: Arrays) -> None:
     columns.update({axis: columns[axis].astype("<f8") for axis in "xy"})
 
 
-STEPS = Format("batch of steps", 2, [_from_v1])
+def blank_guidance(count: int) -> Arrays:
+    """Up to version 2 there were no obstacles, lanes or turns."""
+    return {name: np.zeros(count, kind) for name, kind in _GUIDANCE_FIELDS}
+
+
+def _from_v2(_: dict[str, Any], columns: Arrays) -> None:
+    columns.update(blank_guidance(len(columns["step"])))
+
+
+STEPS = Format("batch of steps", 3, [_from_v1, _from_v2])
 MESSAGE = "a transitions message"
 MAX_MESSAGE_BYTES = 128 * 2**20
 SOURCE_NAME = re.compile(r"\w{1,32}", re.ASCII)
+_GUIDANCE_FIELDS = [
+    ("turn", "i1"),
+    ("junction", "u1"),
+    *((name, "<f4") for name in ("line_gap", "room", "aim_left", "aim_right")),
+]
 _OUTCOME_FIELDS = [
     ("episode", "<i8"),
     ("step", "<i4"),
@@ -45,6 +59,7 @@ _OUTCOME_FIELDS = [
     ("x", "<f8"),
     ("y", "<f8"),
     ("yaw", "<f4"),
+    *_GUIDANCE_FIELDS,
 ]
 
 

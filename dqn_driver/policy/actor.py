@@ -11,11 +11,14 @@ from dqn_driver.policy.model import Inference
 from dqn_driver.policy.models import model_of
 from dqn_driver.policy.settings import PolicySettings
 from dqn_driver.policy.stacker import Stack
-from dqn_driver.task.actions import Action, ActionTable, clamp
+from dqn_driver.task.actions import Action, ActionTable, clamp, hold_speed
 from dqn_driver.task.decision import NOTHING, Decision, Stage
+from dqn_driver.task.turns import Turn
 
 TYPICAL_SPEED = 10.0
 SAMPLES_SHOWN = 8
+# As one input among a thousand, a turn is heeded sooner if it is large.
+TURN_SIZE = 4.0
 
 
 class WeightsMetadata(NamedTuple):
@@ -42,6 +45,7 @@ class Actor:
         self.actions = ActionTable(settings)
         self._settings, self._shape, self._explorer = settings, model_of(settings), explorer
         self._state = np.zeros(self._shape.state_size, np.float32)
+        self.turn: int = Turn.STRAIGHT
         self.use(network, WeightsMetadata())
 
     def use(self, network: Inference, metadata: WeightsMetadata) -> None:
@@ -55,8 +59,10 @@ class Actor:
             self._state.fill(0)
             if self._explorer:
                 self._explorer.new_episode()
+        if settings.turns:
+            self._state[settings.command_history] = TURN_SIZE * self.turn * (self.turn != Turn.STOP)
         if settings.speed_input:
-            self._state[settings.command_history] = speed / TYPICAL_SPEED
+            self._state[shape.inputs - 1] = speed / TYPICAL_SPEED
         state = self._state.copy()
         output = self._network(stack.frames, state)
         rows = output[: shape.rows * shape.columns].reshape(shape.rows, -1)
@@ -77,6 +83,8 @@ class Actor:
         controls, target = self.actions.controls(choice, speed), self.actions.speed(choice)
         if advice and advice.is_driven:
             controls = controls._replace(steering=clamp(advice.steering, -1, 1))
+        elif self.turn == Turn.STOP:
+            controls, target = hold_speed(controls.steering, 0.0, speed), 0.0
         self._remember(controls.steering, output)
         version = metadata.weights_version
         decision = Decision(*controls, target, action, explored, version, q, state, stage, command)

@@ -50,7 +50,7 @@ class Cnn(Model):
     In a dueling head each row starts with the state's value. An LSTM sits beside the last layer.
     """
 
-    owns, is_network = (NetworkSettings, "command_history speed_input"), True
+    owns, is_network = (NetworkSettings, "command_history speed_input turns"), True
 
     @cached_property
     def convolutions(self) -> list[Convolution]:

@@ -21,6 +21,8 @@ from dqn_driver.policy.settings import PolicySettings
 POLICY = Format("policy", 2, [policy_from_v1])
 MAX_POLICY_BYTES = 64 * 2**20
 SHIPPED_POLICY = Path(__file__).with_name("neighborhood.safetensors")
+STREETS_POLICY = SHIPPED_POLICY.with_stem("streets")
+SHIPPED_POLICIES = {path.stem: path for path in (SHIPPED_POLICY, STREETS_POLICY)}
 
 
 @dataclass
@@ -57,6 +59,7 @@ class Policy:
         settings = self.settings
         is_plain = (settings.model, settings.head, settings.action_mask) == ("cnn", "values", (1,))
         is_plain &= not (settings.continuous or settings.sprint_speed or settings.action_size)
+        is_plain &= not settings.brake
         return is_plain and GRAPH not in self.weights
 
     def weights_for(self, steering: tuple[float, ...]) -> Arrays:

@@ -29,7 +29,7 @@ class Model(Part):
         many = settings.head in ("votes", "particles")
         self.rows = settings.heads if many else 2 if settings.head == "gaussian" else 1
         self.memory_size = 2 * settings.memory_units
-        self.inputs = settings.command_history + settings.speed_input
+        self.inputs = settings.command_history + settings.turns + settings.speed_input
         self.state_size = self.inputs + self.memory_size
 
     @cached_property

@@ -28,7 +28,7 @@ def open_graph(data: bytes) -> Any:
 class OnnxModel(Model):
     """The graph is kept among the weights, and takes the others as inputs."""
 
-    owns = ("standardise hidden_units hidden_activation dueling command_history speed_input",)
+    owns = ("standardise hidden_units hidden_activation dueling command_history speed_input turns",)
     is_network = True
 
     def weight_shapes(self) -> Shapes:

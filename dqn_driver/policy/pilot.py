@@ -11,6 +11,7 @@ from dqn_driver.policy.settings import PolicySettings
 from dqn_driver.policy.stacker import FrameStacker
 from dqn_driver.task.actions import Action
 from dqn_driver.task.decision import Decision
+from dqn_driver.task.turns import Turn
 
 
 class Pilot:
@@ -24,6 +25,11 @@ class Pilot:
     def reset(self) -> None:
         """Forgets the frames and commands so far. Call it whenever the car has been moved."""
         self._position = 0
+
+    def tell(self, turn: str) -> None:
+        """What to do from now on: go left, straight or right at junctions, or stop."""
+        refuse_if(not self.settings.turns, "this policy never learnt turns; train with turns:=true")
+        self.actor.turn = Turn.named(turn)
 
     def act(
         self, seen: np.ndarray, speed: float | None = None, advice: Advice | None = None
@@ -40,5 +46,5 @@ class Pilot:
         return self.decision
 
     def __call__(self, scene: Scene, advice: Advice | None = None) -> Action:
-        self._position = scene.outcome.step
+        self._position, self.actor.turn = scene.outcome.step, scene.outcome.turn
         return self.act(self.observation.read(scene), scene.outcome.speed, advice).choice

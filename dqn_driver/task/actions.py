@@ -22,6 +22,8 @@ class ActionSettings(Settings):
     speed_steps: int = setting(
         2, "Speeds to choose from, up to `sprint_speed`.", 2, 16, needs="sprint_speed"
     )
+    brake: bool = setting(False, "Whether one more action stops the car; `obstacles` brings it.")
+    turns: bool = setting(False, "Whether the policy is told which way to go at junctions.")
     continuous: bool = setting(False, "")
     action_mask: tuple[int, ...] = setting(
         (1,), "For each action, 1 if it is allowed; a single 1 allows all.", 0, 1
@@ -122,6 +124,7 @@ class ActionTable:
             self.rows = [
                 (steering, speed) for speed in speeds for steering in settings.steering_values
             ]
+            self.rows += [(0.0, 0.0)] * settings.brake
         self.steering = [row[0] for row in self.rows]
         self.speeds = [0.0 if size else row[1] for row in self.rows]
         self._table = np.array(self.rows)
@@ -136,6 +139,7 @@ class ActionTable:
         self._is_masked = bool(settings.max_steering_step) or not self._mask.all()
         if settings.max_steering_step and (size or not settings.command_history):
             raise UserError("max_steering_step needs a car, and a command_history of at least 1")
+        refuse_if(settings.continuous and settings.brake, "continuous actions take no brake")
         if settings.continuous and (self._is_masked or not self.command_size):
             raise UserError("continuous actions need a range to vary over, and take no mask")
 
@@ -161,12 +165,16 @@ class ActionTable:
 
     def controls(self, action: Action, speed: float) -> Controls:
         steering, target = self.row(action)[0], self.speed(action)
-        if self._settings.pedal_rule == "on_off":
+        if self._settings.pedal_rule == "on_off" and target:
             return Controls(steering, float(speed <= target), float(speed > target))
         return hold_speed(steering, target, speed)
 
-    def nearest(self, steering: float, speed: float = 0.0) -> int:
-        gaps = zip(self.steering, self.speeds, strict=True)
+    def nearest(self, steering: float, speed: float | None = None) -> int:
+        """The brake is nearest only to a stop."""
+        if self._settings.brake and speed is not None and speed <= 0:
+            return len(self) - 1
+        speed = speed or 0.0
+        gaps = zip(self.steering[: len(self) - self._settings.brake], self.speeds, strict=False)
         return min((abs(s - steering), abs(v - speed), i) for i, (s, v) in enumerate(gaps))[2]
 
     def allowed(self, states: np.ndarray) -> np.ndarray | None:

@@ -1,8 +1,10 @@
 """Scoring drives, and deciding whether they show the skill."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +25,8 @@ SKILL = Threshold(completion=0.9, mean_reward=0.7, episodes=100)
 HOPELESS = 3.0
 TYPICAL_REWARD_SPREAD = 0.06
 LUCK = 0.2
+# Of steps in lane, of turns taken, and of stops at blocked roads.
+LEAST_SHARE = 0.95
 
 
 @dataclass
@@ -50,7 +54,13 @@ class Score:
     total_steering_change: float = 0.0
     steps: int = 0
     metres: float = 0.0
+    open_drives: int = 0  # those that did not end at a blocked road, whose metres are counted
     returns: list[float] = field(default_factory=list)
+    lane_slack: float = 0.0  # how far from its middle a car is still wholly in its lane, if any
+    has_turns: bool = False
+    # Of each share that a task may have, how many went right, and how many there were.
+    rights: Counter[str] = field(default_factory=Counter)
+    chances: Counter[str] = field(default_factory=Counter)
 
     def add_all(self, drives: Iterable[Drive]) -> "Score":
         for drive in drives:
@@ -66,7 +76,32 @@ class Score:
         self.total_reward += drive.total_reward * scale
         self.total_steering_change += float(np.abs(np.diff(drive.steering, prepend=0)).sum())
         self.steps += round(len(drive.steering) * scale)
-        self.metres += float(np.abs(np.diff(path)).sum())
+        if not drive.outcomes[-1].room:
+            self.metres += float(np.abs(np.diff(path)).sum())
+            self.open_drives += 1
+        for name, results in self._results(drive).items():
+            self.rights[name] += sum(results)
+            self.chances[name] += len(results)
+
+    def _results(self, drive: Drive) -> dict[str, list[bool]]:
+        outcomes, last = drive.outcomes, drive.outcomes[-1]
+        between = [o for o in outcomes if not o.junction] if self.lane_slack else []
+        passed = [True for a, b in pairwise(outcomes) if a.junction == 2 != b.junction]
+        if last.ending == Ending.WRONG_TURN and last.junction != 2:
+            passed = passed[:-1]
+        has_missed = last.ending == Ending.WRONG_TURN or (
+            last.junction == 2 and not drive.completed
+        )
+        waits = [drive.completed] * bool(last.room and not (drive.completed and last.speed > 0.1))
+        return {
+            "lane_keeping": [o.line_gap <= self.lane_slack for o in between],
+            "turns_taken": passed + [False] * has_missed if self.has_turns else [],
+            "stopped_short": waits,
+        }
+
+    @property
+    def shares(self) -> dict[str, float]:
+        return {name: self.rights[name] / count for name, count in self.chances.items() if count}
 
     @property
     def completion(self) -> float:
@@ -88,6 +123,7 @@ class Score:
 
     def meets(self, threshold: Threshold) -> bool:
         enough = self.drives >= threshold.episodes and self.completion >= threshold.completion
+        enough &= min(self.shares.values(), default=1) >= LEAST_SHARE
         return enough and self.mean_reward >= threshold.mean_reward
 
     def is_settled(self, threshold: Threshold) -> bool:
@@ -115,7 +151,8 @@ class Score:
             "mean_reward": self.mean_reward,
             "mean_return": self.total_reward / self.drives,
             "steering_change": self.total_steering_change / max(self.steps, 1),
-            "mean_metres": self.metres / self.drives,
+            "mean_metres": self.metres / max(self.open_drives, 1),
+            **self.shares,
         }
 
 

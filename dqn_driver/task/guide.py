@@ -23,17 +23,22 @@ CHANGE_COST, STEERING_COST = 0.15, 0.055
 BRAKING = 7.0
 # For a measured car: the radians that its tightest arc turns, and the line's radius over its own.
 MEASURED_TURN, LINE_RADIUS = 0.75, 0.7
-# With a longer delay than expected, this share of each recent command is still to come.
-PENDING = 0.6
+# This share of each recent command is still to come. That matters with a longer delay than
+# expected, or for a car that can turn this many radians during its delay.
+PENDING, NIMBLE = 0.6, 0.35
 # A corner begins this long before its centre lines meet.
 CORNER_SECONDS = 1.2
+# The brake is wholly right this near a block, in seconds of cruising, and wholly wrong this far.
+BRAKE_SECONDS, BRAKE_COST = (1.2, 2.0), 1.5
 
 
 class Guide:
     def __init__(self, settings: Any, roads: RoadMap, response: Response | None = None) -> None:
         """A measured `response` overrules the settings only where it clearly differs from them."""
         self._actions, self._response = ActionTable(settings), Response(1.0, math.inf, 0.0)
-        self._pending = 0
+        is_nimble = settings.full_lock * settings.target_speed * settings.guide_delay > NIMBLE
+        delay = round(settings.guide_delay / settings.period)
+        self._pending = min(settings.command_history, delay) * is_nimble
         if response and not response.is_as_described:
             self._response = response
             settings = settings.but(
@@ -42,7 +47,8 @@ class Guide:
             )
         if response and abs(response.delay - settings.guide_delay / settings.period) > 0.6:
             is_late = response.delay * settings.period > settings.guide_delay
-            self._pending = min(settings.command_history, round(response.delay) - 1) * is_late
+            delay = round(response.delay) - 1
+            self._pending = min(settings.command_history, delay) * (is_late or is_nimble)
             settings = settings.but(guide_delay=response.delay * settings.period)
         self._settings, self._line = settings, driving_line(roads, settings.guide_radius)
 
@@ -51,11 +57,13 @@ class Guide:
         settings, actions = self._settings, self._actions
         steering = np.column_stack([steps["steering"], np.tile(actions.steering, (len(steps), 1))])
         earned = self._for_steering(steps[:, None], steering)
-        if settings.sprint_speed > settings.target_speed:
-            taken = [actions.speed(action_of(step)) for step in steps]
-            speeds = np.column_stack([taken, np.tile(actions.speeds, (len(steps), 1))])
-            earned += self._for_progress(steps[:, None], speeds)
-        return earned
+        if not (settings.sprint_speed or settings.brake):
+            return earned
+        taken = [actions.speed(action_of(step)) for step in steps]
+        speeds = np.column_stack([taken, np.tile(actions.speeds, (len(steps), 1))])
+        if settings.sprint_speed:
+            earned += self._for_progress(steps[:, None], speeds.clip(settings.target_speed))
+        return earned + self._for_braking(steps[:, None], speeds) if settings.brake else earned
 
     def _for_steering(self, steps: np.ndarray, steering: np.ndarray) -> np.ndarray:
         settings = self._settings
@@ -66,12 +74,24 @@ class Guide:
         pending = self._curvature(steps["state"][..., : self._pending]).sum(axis=-1)
         swing = np.exp(0.5j * PENDING * pending * speed * settings.period)
         ahead = settings.guide_delay * speed * swing + chord * swing**2
-        miss = _miss(self._line, steps, ahead) / settings.off_road_distance
+        miss = self._miss(steps, ahead) / settings.off_road_distance
         effort = STEERING_COST * np.abs(steering)
         if settings.command_history:
             effort += CHANGE_COST * np.abs(steering - steps["state"][..., 0])
         cost = np.minimum(miss, WORST_MISS) + settings.smoothness * effort
         return settings.guide_weight * (1 - MISS_COST * cost)
+
+    def _miss(self, steps: np.ndarray, ahead: np.ndarray) -> np.ndarray:
+        if not self._settings.has_course:
+            return _miss(self._line, steps, ahead)
+        off = [np.abs(np.angle(ahead) - steps[aim]) for aim in ("aim_left", "aim_right")]
+        return np.abs(ahead) * np.minimum(*off)
+
+    def _for_braking(self, steps: np.ndarray, speeds: np.ndarray) -> np.ndarray:
+        """What is lost by moving where the car should stop, or by stopping where it should not."""
+        seconds = np.where(steps["room"] > 0, steps["room"] / self._settings.target_speed, np.inf)
+        urgency = np.interp(seconds, BRAKE_SECONDS, (1, 0))
+        return -self._settings.guide_weight * BRAKE_COST * np.where(speeds, urgency, 1 - urgency)
 
     def _curvature(self, steering: np.ndarray) -> np.ndarray:
         return self._response.curvature(self._settings.curvature(steering))

@@ -4,11 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from dqn_driver.core.errors import UserError
+from dqn_driver.core.errors import UserError, refuse_if
 from dqn_driver.core.settings import suggestion, values_in
+from dqn_driver.task.pose import Pose
 from dqn_driver.task.road_files import read_road_file
 from dqn_driver.task.roads import RoadMap, xy
 from dqn_driver.task.settings import DrivingSettings, MapSettings, TaskSettings
@@ -95,9 +97,10 @@ def load_map(settings: MapSettings) -> RoadMap:
     return read_road_file(path, settings)
 
 
-def task_defaults(settings: DrivingSettings) -> dict[str, float]:
+def task_defaults(settings: DrivingSettings) -> dict[str, Any]:
     """Built-in maps are drawn to the car's scale, and the task's distances to the road's."""
-    defaults, width = {"road_width": MapSettings.road_width * settings.scale}, settings.road_width
+    defaults: dict[str, Any] = {"road_width": MapSettings.road_width * settings.scale}
+    width = settings.road_width
     if is_built_in(settings.map):
         defaults["map_scale"] = settings.scale
     else:
@@ -105,6 +108,8 @@ def task_defaults(settings: DrivingSettings) -> dict[str, float]:
         width = round(roads.width, 3)
         # A short lap has no junctions to keep clear of, and too few starts in its middle.
         defaults |= {"start_span": 1.0} if roads.is_route and roads.scale < 1 else {}
+    if settings.lane_side and load_map(settings).is_route:  # a circuit's lanes are one-way
+        defaults["start_facing"] = "forwards"
     share = width / MapSettings.road_width
     return defaults | {
         "reward_decay": TaskSettings.reward_decay / share,
@@ -112,6 +117,22 @@ def task_defaults(settings: DrivingSettings) -> dict[str, float]:
         "off_road_distance": TaskSettings.off_road_distance * share,
         "stall_speed": TaskSettings.stall_speed * settings.scale,
     }
+
+
+def task_start(settings: DrivingSettings, roads: RoadMap, rng: np.random.Generator) -> Pose:
+    """In the middle of its lane."""
+    x, y, yaw = roads.random_start(rng, settings.start_span, settings.start_facing)
+    aside = settings.lane_side * float(roads.widths_at(np.array([complex(x, y)])).mean()) / 2
+    return Pose(x - aside * math.sin(yaw), y + aside * math.cos(yaw), yaw)
+
+
+def check_lane(settings: DrivingSettings, roads: RoadMap) -> None:
+    lane = float(roads.widths.mean(axis=1).min())
+    refuse_if(
+        lane < settings.car_width,
+        f"a lane is half of a road, which on this map can be {lane:.2g} m: "
+        f"narrower than the car's {settings.car_width:.2g} m",
+    )
 
 
 def easier_rules(settings: DrivingSettings) -> list[str]:

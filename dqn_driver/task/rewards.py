@@ -47,6 +47,14 @@ class Reward(Part):
         """For arriving at `outcome`, where `action` is taken. Each car's come in order."""
         return outcome.reward
 
+    def new_score(self, episode_steps: int) -> Score:
+        settings, slack = self.settings, 0.0
+        if settings.lane_side and not settings.obstacles:  # which it must leave its lane for
+            from dqn_driver.task.maps import load_map  # a car need not load Shapely
+
+            slack = load_map(settings).width / 4 - settings.car_width / 2
+        return self.score(episode_steps, lane_slack=slack, has_turns=settings.turns)
+
     def labels(self, steps: np.ndarray) -> np.ndarray:
         """What each step's own action is worth at once, and then each action of the table."""
         return np.zeros((len(steps), 2))
@@ -79,7 +87,7 @@ class CentreLine(Reward):
         radius = GuideSettings.guide_radius * settings.scale
         guided = {"guide_seconds": max(0.01, seconds), "guide_radius": radius}
         return (guided if settings.guide_weight else FROM_REWARD) | {
-            "mirror": as_text(self._is_symmetric())
+            "mirror": as_text(self._is_symmetric() and not settings.lane_side)
         }
 
     def _is_symmetric(self) -> bool:

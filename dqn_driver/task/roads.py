@@ -129,14 +129,29 @@ class RoadMap:
         dense = shapely.segmentize(self.roads, PATH_SPACING * self.scale)
         return [shapely.get_coordinates(road) @ [1, 1j] for road in dense]
 
+    @cached_property
+    def road_tree(self) -> shapely.STRtree:
+        return shapely.STRtree(self.roads)
+
+    def path_under(self, pose: Pose) -> tuple[np.ndarray, int]:
+        """The nearest road, the way that `pose` faces, and its nearest point."""
+        path = self.paths[self.road_tree.nearest(shapely.Point(pose.x, pose.y))]
+        here = min(int(np.abs(path - complex(pose.x, pose.y)).argmin()), len(path) - 2)
+        forwards = ((path[here + 1] - path[here]) / np.exp(1j * pose.yaw)).real > 0
+        return (path, here) if forwards else (path[::-1], len(path) - here - 2)
+
+    def widths_at(self, points: np.ndarray) -> np.ndarray:
+        return self.widths[self.tree.nearest(shapely.points(xy(points)))]
+
     def onward(self, path: np.ndarray) -> list[tuple[float, np.ndarray]]:
         """The paths that a car can take from the end of `path`, each with its turn in radians."""
         arriving = path[-1] - path[-2]
-        turns = [(abs(np.angle((p[1] - p[0]) / arriving)), p) for p in self._leaving[path[-1]]]
+        turns = [(abs(np.angle((p[1] - p[0]) / arriving)), p) for p in self.leaving[path[-1]]]
         return [(turn, p) for turn, p in turns if turn < SHARPEST_TURN]
 
     @cached_property
-    def _leaving(self) -> dict[complex, list[np.ndarray]]:
+    def leaving(self) -> dict[complex, list[np.ndarray]]:
+        """The paths from each end of a road."""
         leaving = defaultdict(list)
         for path in self.paths:
             leaving[path[0]].append(path)

@@ -3,12 +3,11 @@
 import math
 
 import numpy as np
-import shapely
 
 from dqn_driver.task.actions import clamp
-from dqn_driver.task.cars import CarSettings
 from dqn_driver.task.pose import Pose
 from dqn_driver.task.roads import RoadMap
+from dqn_driver.task.settings import DrivingSettings
 
 REACTION_SECONDS = 0.35
 LOOKAHEAD_SECONDS = 0.8
@@ -20,22 +19,20 @@ LONGEST_REACTION, LONGEST_LOOKAHEAD = 1.25, 2.8
 
 
 class ScriptedDriver:
-    def __init__(self, roads: RoadMap, car: CarSettings, rng: np.random.Generator) -> None:
+    def __init__(self, roads: RoadMap, car: DrivingSettings, rng: np.random.Generator) -> None:
         self._car = car
         self._rng = rng
         self._roads = roads
-        self._tree = shapely.STRtree(roads.roads)
         self._route = np.empty(0, complex)
 
     def start(self, pose: Pose) -> None:
-        path = self._roads.paths[self._tree.nearest(shapely.Point(pose.x, pose.y))]
-        here = min(int(np.abs(path - complex(pose.x, pose.y)).argmin()), len(path) - 2)
-        forwards = ((path[here + 1] - path[here]) / np.exp(1j * pose.yaw)).real > 0
-        self._route = path[here:] if forwards else path[here + 1 :: -1]
+        path, here = self._roads.path_under(pose)
+        self._route = path[here:]
 
     def steer(self, pose: Pose, speed: float) -> float:
         heading = np.exp(1j * pose.yaw)
-        reaction = min(speed * REACTION_SECONDS, LONGEST_REACTION * self._car.wheelbase)
+        longest = max(LONGEST_REACTION * self._car.wheelbase, 1.5 * speed * self._car.guide_delay)
+        reaction = min(speed * REACTION_SECONDS, longest)
         position = complex(pose.x, pose.y) + heading * reaction
         lookahead = min(speed * LOOKAHEAD_SECONDS, LONGEST_LOOKAHEAD * self._car.wheelbase)
         lookahead = max(lookahead, SHORTEST_LOOKAHEAD * self._car.scale)

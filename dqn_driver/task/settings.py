@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from dqn_driver.core.run_settings import RunSettings
 from dqn_driver.core.settings import Settings, setting
 from dqn_driver.task.actions import ActionSettings
 from dqn_driver.task.cars import CarSettings
@@ -48,6 +49,18 @@ class TaskSettings(Settings):
     start_facing: str = setting(
         "either", "Which way episodes start along a road.", choices=("either", "forwards")
     )
+    lane: str = setting(
+        "centre", "Where on the road to drive.", choices=("centre", "right", "left")
+    )
+
+
+class ObstacleSettings(Settings):
+    """Obstacles"""
+
+    obstacles: float = setting(0.0, "Things in the way, in each 100 m of road.", 0, 1000)
+    blocked: float = setting(
+        0.0, "Share of episodes with blocked roads; 0.5 with `brake`.", 0, 1, needs="obstacles"
+    )
 
 
 class RewardSettings(Settings):
@@ -77,8 +90,30 @@ class GuideSettings(Settings):
 
 
 class DrivingSettings(
-    GuideSettings, RewardSettings, TaskSettings, MapSettings, CarSettings, ActionSettings
+    GuideSettings,
+    RewardSettings,
+    ObstacleSettings,
+    TaskSettings,
+    MapSettings,
+    CarSettings,
+    ActionSettings,
+    RunSettings,
 ):
+    @property
+    def lane_side(self) -> int:
+        """Positive to the left."""
+        return {"left": 1, "centre": 0, "right": -1}[self.lane]
+
+    @property
+    def has_course(self) -> bool:
+        """Whether there is more to the task than the middle of an empty road."""
+        return bool(self.obstacles or self.lane_side or self.turns)
+
+    @property
+    def commands_turns(self) -> bool:
+        """In `drive`, that is for the user or the navigator."""
+        return self.turns and self.mode != "drive"
+
     @property
     def full_lock(self) -> float:
         """The curvature of the hardest steering among the actions."""

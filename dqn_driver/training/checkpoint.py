@@ -10,7 +10,8 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from dqn_driver.agents.steps import blank_views
+from dqn_driver.agents.learner import nest
+from dqn_driver.agents.steps import blank_guidance, blank_views
 from dqn_driver.core.errors import UserError
 from dqn_driver.core.files import replacing
 from dqn_driver.core.formats import Arrays, Format, seal
@@ -41,7 +42,12 @@ def _from_v1(header: dict[str, Any], arrays: Arrays) -> None:
         arrays.update({f"{prefix}{i}": a for i, a in enumerate(parts + rest, count - 6)})
 
 
-CHECKPOINT = Format("checkpoint", 2, [_from_v1])
+def _from_v2(_: dict[str, Any], arrays: Arrays) -> None:
+    if "replay/step" in arrays:
+        arrays.update(nest({"replay": blank_guidance(len(arrays["replay/step"]))}))
+
+
+CHECKPOINT = Format("checkpoint", 3, [_from_v1, _from_v2])
 
 
 def save_checkpoint(path: Path, header: dict[str, Any], arrays: Arrays) -> None:

@@ -18,7 +18,13 @@ from dqn_driver.policy.settings import (
 )
 from dqn_driver.task.cars import CarSettings
 from dqn_driver.task.gate import SafetySettings
-from dqn_driver.task.settings import GuideSettings, MapSettings, RewardSettings, TaskSettings
+from dqn_driver.task.settings import (
+    GuideSettings,
+    MapSettings,
+    ObstacleSettings,
+    RewardSettings,
+    TaskSettings,
+)
 from dqn_driver.vehicles.airsim.settings import AirSimSettings
 from dqn_driver.vehicles.gazebo.vehicle import GazeboSettings
 from dqn_driver.vehicles.sim.vehicle import SimulatorSettings
@@ -60,7 +66,9 @@ _LEARNING = names(
 )
 _TRAINING = _LEARNING | names(ExplorationSettings, TeacherSettings, FleetSettings, WiredSettings)
 _GRAPH = names(WiringSettings, SafetySettings, BagSettings, "real_time")
-_WORLD = names(MapSettings, TaskSettings, SimulatorSettings, GazeboSettings, AirSimSettings)
+_WORLD = names(
+    MapSettings, TaskSettings, ObstacleSettings, SimulatorSettings, GazeboSettings, AirSimSettings
+)
 _REPLAY = {"rate", "video"}
 _ALL = (
     _TRAINING
@@ -73,10 +81,11 @@ _CAR = "vehicle car map world gui gym_env"
 USAGES = {
     "train": Usage(
         "`train`", _REPLAY | {"run_id"},
-        f"{_CAR} reward algorithm model run_dir resume seed max_steps stop_on_skill policy teacher "
-        "bag record actors real_time config",
+        f"{_CAR} obstacles lane turns reward algorithm model run_dir resume seed max_steps "
+        "stop_on_skill policy teacher bag record actors real_time config",
         (
             "run_dir:=runs/first",
+            "obstacles:=2 turns:=true map:=mixed",
             "vehicle:=ackermann car:=f1tenth image_topic:=/camera/image command_topic:=/drive",
             "vehicle:=gazebo car:=deepracer map:=circuit",
             "vehicle:=gazebo car:=deepracer world:=track.world map:=track.npy reward:=reward.py",
@@ -117,7 +126,8 @@ USAGES = {
         "`evaluate`",
         (_TRAINING | _GRAPH | names(AirSimSettings, "run_dir max_steps"))
         - {"reward", "max_speed", "bag"},
-        f"{_CAR} bag reward seed max_speed episode_seconds sim_light sim_delay sim_variety config",
+        f"{_CAR} obstacles blocked bag reward seed max_speed episode_seconds sim_light "
+        "sim_delay sim_variety config",
         (
             "runs/first/policy.safetensors --json",
             "town.safetensors sim_light:=dusk",

@@ -181,7 +181,9 @@ SHARED = names(
 # Which choice decides whether a setting acts.
 OWNERS = {
     "observation": names(CameraSettings),
-    "model": names(NetworkSettings, "cells tilings trees tree_depth command_history speed_input"),
+    "model": names(
+        NetworkSettings, "cells tilings trees tree_depth command_history speed_input turns"
+    ),
     "algorithm": names(
         DeepSettings, TargetSettings, FamilySettings, ExplorationSettings, ModelSettings
     ),

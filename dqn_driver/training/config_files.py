@@ -13,7 +13,9 @@ from dqn_driver.task.gate import SafetySettings
 from dqn_driver.training.config import FIELDS, INTERNAL, Config
 from dqn_driver.vehicles.choices import VEHICLES
 
-ROLES = "camera lane policy safety sim referee gym teacher episode trainer recorder player"
+ROLES = (
+    "camera lane policy safety sim referee gym teacher navigator episode trainer recorder player"
+)
 ROS_OWN_PARAMETERS = ("start_type_description_service", "qos_overrides")
 # Another node's parameter is seldom this like one of ours; a typing slip is.
 MISSPELT = 0.85

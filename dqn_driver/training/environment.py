@@ -6,6 +6,7 @@ import gymnasium
 import numpy as np
 
 from dqn_driver.task.referee import Ending, Outcome
+from dqn_driver.task.turns import Turn
 from dqn_driver.training.config import Config
 from dqn_driver.vehicles.sim.simulator import Simulator
 
@@ -41,4 +42,9 @@ class NeighborhoodEnv(gymnasium.Env[np.ndarray, Any]):
     def _observe(self, outcome: Outcome) -> tuple[np.ndarray, dict[str, Any]]:
         self._image = self.simulator.render()
         ending = Ending(outcome.ending).name.lower()
-        return self._image, {"distance": outcome.distance, "speed": outcome.speed, "ending": ending}
+        told = {"turn": Turn(outcome.turn).word} if self.simulator.settings.turns else {}
+        return self._image, {
+            "distance": outcome.distance,
+            "speed": outcome.speed,
+            "ending": ending,
+        } | told

@@ -13,13 +13,13 @@ from dqn_driver.agents.replay import record_dtype
 from dqn_driver.core.errors import UserError, refuse_if, require, say
 from dqn_driver.core.parts import is_users
 from dqn_driver.core.settings import names, parse_values
-from dqn_driver.policy.file import Policy
+from dqn_driver.policy.file import SHIPPED_POLICIES, Policy
 from dqn_driver.policy.settings import PolicySettings
 from dqn_driver.task.actions import FINE_STEERING
 from dqn_driver.task.cars import CarSettings
 from dqn_driver.task.gate import SafetySettings, is_stricter
 from dqn_driver.task.rewards import TAKEOVERS
-from dqn_driver.task.settings import MapSettings, TaskSettings
+from dqn_driver.task.settings import MapSettings, ObstacleSettings, TaskSettings
 from dqn_driver.training.checkpoint import checkpoint_header
 from dqn_driver.training.commands import USAGES
 from dqn_driver.training.config import FIELDS, INTERNAL, Config, algorithm_of, vehicle_of
@@ -37,9 +37,16 @@ OF_THE_CAR = names(
     CarSettings, "stall_speed guide_seconds guide_radius sim_track"
 ) | OF_THE_MAP - names("map map_format map_units map_offset map_axes world")
 THE_CROP = names("crop_top crop_rows crop_left crop_columns frame_width frame_height model")
-TASK = names(CarSettings, MapSettings, TaskSettings, SimulatorSettings, "vehicle world gym_env")
+TASK = names(
+    CarSettings,
+    MapSettings,
+    TaskSettings,
+    ObstacleSettings,
+    SimulatorSettings,
+    "vehicle world gym_env",
+)
 FIXED_BY_CHECKPOINT = names(
-    "vehicle car algorithm replay_capacity freeze_convolutions snapshots optimiser run_id",
+    "vehicle car algorithm replay_capacity freeze_convolutions snapshots optimiser run_id lane",
     *POLICY_SETTINGS,
 )
 
@@ -86,6 +93,10 @@ class Request:
         own = asdict(policy.settings)
         if self._learns and values.get("reward") == TAKEOVERS and policy.can_be_refined:
             own["steering_values"] = values.get("steering_values", FINE_STEERING)
+        refuse_if(
+            values.get("turns") and not own["turns"],
+            "this policy never learnt turns; train one with turns:=true, or use policy:=streets",
+        )
         for name in POLICY_SETTINGS:
             if name not in INTERNAL and values.get(name, own[name]) != own[name]:
                 raise UserError(f"{name} is {own[name]} in the policy file, and cannot be changed")
@@ -174,6 +185,8 @@ def _located(name: str, value: Any) -> Any:
     if not (value and name in ("policy", "video", "map", "world", "teacher", "reward")):
         return value
     path = Path(value).expanduser()
+    if name == "policy" and value in SHIPPED_POLICIES and not path.is_file():
+        return str(SHIPPED_POLICIES[value])
     is_word = name in ("map", "teacher", "reward") and not os.path.isfile(path)  # noqa: PTH113
     return value if is_word else str(path.absolute())
 

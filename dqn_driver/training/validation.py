@@ -105,7 +105,7 @@ class Validator:
         # New episodes each time: trying again and again on the same ones would flatter a policy.
         first = self._trainer.steps * threshold.episodes
         reward, pilot = self._trainer.reward, Pilot(config, self._trainer.policy().network())
-        score = reward.score(config.episode_steps)
+        score = reward.new_score(config.episode_steps)
         work = partial(self._world.drives, pilot, reward, Split.VALIDATION)
         with closing(on_all_cores(work, range(first, first + threshold.episodes))) as drives:
             for drive in drives:
@@ -157,7 +157,7 @@ class LiveValidator(Validator):
 
     def _begin(self) -> Result | None:
         self.under_way, self._first_version = True, self._trainer.weights_version + 1
-        self._score = self._trainer.reward.score(self._config.episode_steps)
+        self._score = self._trainer.reward.new_score(self._config.episode_steps)
         self._drives: dict[str, Drive] = {}
         return None
 

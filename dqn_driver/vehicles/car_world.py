@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dqn_driver.task.actions import Action, Command, capped, paced
-from dqn_driver.task.maps import load_map
+from dqn_driver.task.maps import load_map, task_start
+from dqn_driver.task.obstacles import Obstacles
 from dqn_driver.task.pose import Pose
 from dqn_driver.task.referee import Outcome, Referee
 from dqn_driver.vehicles.world import World
@@ -27,6 +28,7 @@ class CarWorld(World):
         super().__init__(settings)
         self.roads = load_map(settings)
         self._referee = Referee(settings, self.roads)
+        self._obstacles = Obstacles(settings, self.roads) if settings.obstacles else None
 
     def place(self, start: Pose, rng: np.random.Generator) -> CarState:
         """Puts the car there, at rest."""
@@ -37,11 +39,17 @@ class CarWorld(World):
         raise NotImplementedError
 
     def reset(self, rng: np.random.Generator, episode: int = 0) -> Outcome:
-        start = self.roads.random_start(rng, self.settings.start_span, self.settings.start_facing)
+        start = task_start(self.settings, self.roads, rng)
+        if self._obstacles:
+            self._obstacles.scatter(start, rng)
+            self.things = self._obstacles.around(start)
         self._steering = 0.0
         return self._judge(episode, 0, self.place(start, rng))
 
     def step(self, command: Command) -> Outcome:
+        if self._obstacles:
+            self._obstacles.move(self.state.pose, self.settings.period)
+            self.things = self._obstacles.around(self.state.pose)
         return self._judge(self.outcome.episode, self.outcome.step + 1, self.advance(command))
 
     def act(self, action: Action) -> Outcome:
@@ -57,7 +65,10 @@ class CarWorld(World):
 
     def _judge(self, episode: int, step: int, state: CarState) -> Outcome:
         self.state, seconds = state, step * self.settings.period
+        has_hit = state.collided or bool(
+            self._obstacles and self._obstacles.hit(self.things, state.pose)
+        )
         self.outcome = self._referee.judge(
-            episode, step, seconds, state.pose, state.speed, state.collided
+            episode, step, seconds, state.pose, state.speed, has_hit, self.things
         )
         return self.outcome

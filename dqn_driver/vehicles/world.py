@@ -11,6 +11,7 @@ from dqn_driver.task.actions import Action, ActionTable
 from dqn_driver.task.evaluation import Drive
 from dqn_driver.task.referee import Outcome
 from dqn_driver.task.rewards import Reward
+from dqn_driver.task.things import NO_THINGS
 
 
 class Split(IntEnum):
@@ -26,6 +27,7 @@ class Split(IntEnum):
 
 class World:
     outcome: Outcome
+    things = NO_THINGS  # the obstacles in sight, which a simulator has only to draw
 
     def __init__(self, settings: Any) -> None:
         self.settings, self.actions = settings, ActionTable(settings)

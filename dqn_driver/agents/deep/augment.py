@@ -9,8 +9,8 @@ from dqn_driver.agents.replay import Batch
 from dqn_driver.task.actions import ActionTable
 
 
-def mirror_half(batch: Batch[np.ndarray], actions: ActionTable, history: int) -> None:
-    """Swaps left and right in the first half of the batch, in place."""
+def mirror_half(batch: Batch[np.ndarray], actions: ActionTable, sided: int) -> None:
+    """Swaps left and right in the first half of the batch, and of its first `sided` inputs."""
     half, mirrored_actions = len(batch.actions) // 2, np.array(actions.mirrored)
     if half == 0:
         return
@@ -18,7 +18,7 @@ def mirror_half(batch: Batch[np.ndarray], actions: ActionTable, history: int) ->
         rows = frames[:half].reshape(-1, *frames.shape[3:])
         cv2.flip(rows, 1, rows)
     for states in (batch.states, batch.next_states):
-        states[:half, :history] = actions.mirrored_steering(states[:half, :history])
+        states[:half, :sided] = actions.mirrored_steering(states[:half, :sided])
     batch.commands[:half, :1] *= -1
     batch.labels[:half] = batch.labels[:half, mirrored_actions]
     batch.actions[:half] = mirrored_actions[batch.actions[:half]]

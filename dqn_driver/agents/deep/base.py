@@ -118,7 +118,7 @@ class DeepLearner(Learner):
         settings = self.settings
         arrays = self.replay.batch(slots, n_steps, settings.gamma)
         if self.mirroring.decide():
-            mirror_half(arrays, self.actions, settings.command_history)
+            mirror_half(arrays, self.actions, settings.command_history + settings.turns)
         batch = self.on_device(arrays)
         batch.frames = self.jittered(batch.frames, rng)
         return batch

@@ -83,6 +83,8 @@ class DQN(DeepLearner):
         q = self.values_in(taken.detach()).mean(1)
         if not settings.return_decay:
             self.set_priorities(batch, q, self.values_in(targets).mean(1))
+        if settings.has_course and settings.guide_weight:
+            self._prioritise_by_labels(batch, values.detach().mean(1))
         return {"loss": loss.item(), "td_loss": td_loss.item(), "mean_q": q.mean().item()}
 
     @torch.no_grad()
@@ -131,6 +133,12 @@ class DQN(DeepLearner):
     @cached_property
     def cache(self) -> TargetCache:
         return TargetCache(self)
+
+    def _prioritise_by_labels(self, batch: Batch[Tensor], values: Tensor) -> None:
+        """Obstacles and junctions are rare, and are where the network and the guide disagree."""
+        regret = batch.labels.amax(1) - batch.labels.gather(1, values.argmax(1)[:, None])[:, 0]
+        errors = (values - batch.labels).std(dim=1)
+        self.replay["priority"][batch.slots.cpu().numpy()] = (errors + regret).cpu().numpy()
 
     def _rows(self, networks: Networks, frames: Rows, states: Rows) -> Tensor:
         with self.autocast:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from dqn_driver.agents.steps import step_record
+from dqn_driver.policy.models import model_of
 from dqn_driver.policy.preprocess import view_of
 from dqn_driver.ros.bags.frames import BagFrame, BagFrames
 from dqn_driver.task.actions import ActionTable, clamp
@@ -17,7 +18,7 @@ from dqn_driver.training.recordings.held_out import SIDE_VIEW, Stretches
 class Imitation:
     def __init__(self, config: Config) -> None:
         self._config, self._actions, self._stretches = config, ActionTable(config), Stretches()
-        self._state = np.zeros(config.command_history + config.speed_input, np.float32)
+        self._state = np.zeros(model_of(config).inputs, np.float32)
         self._episode = self._step = 0
 
     def steps(self, frames: BagFrames) -> Iterator[tuple[object, ...]]:

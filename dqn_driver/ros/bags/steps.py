@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dqn_driver.agents.steps import layout_of, open_steps, step_dtype, step_record, steps_in
-from dqn_driver.core.errors import UserError, say
+from dqn_driver.core.errors import UserError, refuse_if, say
 from dqn_driver.core.settings import parse_values
 from dqn_driver.policy.preprocess import view_of
 from dqn_driver.ros import topics
@@ -95,10 +95,11 @@ def _with_history(
 def _rebuild(frames: BagFrames, config: Config) -> Iterator[tuple[object, ...]]:
     if not (commands := frames.command_topic()):
         raise frames.lacks_commands()
-    if config.speed_input or config.sprint_speed:
+    if config.speed_input or config.sprint_speed or config.brake:
         raise UserError(
             "only this package's own transitions, or imitate:=true, can teach a choice of speed"
         )
+    refuse_if(config.turns, "only this package's own transitions can teach turns")
     actions, referee = ActionTable(config), Referee(config, load_map(config))
     history = np.zeros(config.command_history, np.float32)
     episode, step, previous = 0, 0, None

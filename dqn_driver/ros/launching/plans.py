@@ -8,7 +8,7 @@ from pathlib import Path
 
 from dqn_driver.core.errors import refuse_if
 from dqn_driver.core.run_settings import VEHICLE_TOPICS
-from dqn_driver.policy.file import SHIPPED_POLICY
+from dqn_driver.policy.file import SHIPPED_POLICY, STREETS_POLICY
 from dqn_driver.policy.observations import observation_of
 from dqn_driver.ros.launching.graph import Graph, NodeSpec, has_several_cars
 from dqn_driver.task.maps import load_map
@@ -19,6 +19,7 @@ from dqn_driver.vehicles.vehicle import RosGraph
 
 DEMONSTRATION_STEPS = 3010
 EPISODES_OF_A_CAR = 10**6
+JOURNEY = {"episode_seconds": 3600.0, "stall_speed": 0.0}
 RECORDER = NodeSpec("recorder", optional=True)
 
 
@@ -53,7 +54,8 @@ def driving_graph(request: Request) -> Graph:
             request["vehicle"] != Config.vehicle or request["gym_env"],
             "name the policy to drive with, as policy:=FILE",
         )
-        request.given["policy"] = str(SHIPPED_POLICY)
+        has_course = request["turns"] or request["obstacles"]
+        request.given["policy"] = str(STREETS_POLICY if has_course else SHIPPED_POLICY)
     named = request.values()
     request.add_policy()
     refuse_if(
@@ -65,6 +67,8 @@ def driving_graph(request: Request) -> Graph:
     vehicle = vehicle_of(request.config())
     is_demonstration = vehicle.is_own and vehicle.is_car
     request.suggest({"max_steps": DEMONSTRATION_STEPS if is_demonstration else UNLIMITED_STEPS})
+    if request["turns"]:  # it may be a long way to the goal, where the car stands
+        request.inherited |= {n: v for n, v in JOURNEY.items() if n not in named}
     # A training run's config.yaml names the default topic, which says nothing of the vehicle.
     if request["odom_topic"] != Config.odom_topic or "odom_topic" in request.given:
         request.suggest({"require_odometry": True})
@@ -75,7 +79,11 @@ def driving_graph(request: Request) -> Graph:
             "this policy drives by a map: it needs map:=FILE",
         )
         load_map(config)
-    return Graph(config, _nodes(config, ends_run="policy") + [RECORDER] * config.record)
+    nodes = _nodes(config, ends_run="policy") + [RECORDER] * config.record
+    if config.turns and (vehicle.is_own or "map" in named or Path(config.map).is_file()):
+        load_map(config)
+        nodes.append(NodeSpec("navigator"))
+    return Graph(config, nodes)
 
 
 def replay_graph(request: Request) -> Graph:

@@ -11,7 +11,7 @@ from rcl_interfaces.msg import SetParametersResult
 from rclpy.duration import Duration
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
-from std_msgs.msg import UInt8MultiArray
+from std_msgs.msg import String, UInt8MultiArray
 
 from dqn_driver.core.errors import UserError
 from dqn_driver.core.settings import values_in
@@ -20,9 +20,7 @@ from dqn_driver.policy.exploration import Explorer
 from dqn_driver.policy.file import Policy
 from dqn_driver.policy.model import Inference
 from dqn_driver.policy.scene import SceneProfile
-from dqn_driver.policy.settings import (
-    CameraSettings,
-)
+from dqn_driver.policy.settings import CameraSettings
 from dqn_driver.policy.stacker import Stack
 from dqn_driver.policy.weights import decode_weights
 from dqn_driver.ros import topics
@@ -38,6 +36,7 @@ from dqn_driver.ros.nodes.backstop import Backstop
 from dqn_driver.ros.nodes.base import DriverNode
 from dqn_driver.task.decision import Stage
 from dqn_driver.task.person import Control
+from dqn_driver.task.turns import Turn
 
 
 class PolicyNode(DriverNode):
@@ -88,6 +87,9 @@ class PolicyNode(DriverNode):
             self.create_subscription(JointState, self.own(topics.CONTROL), self._on_control, 1)
         elif config.teacher:
             self.create_subscription(JointState, topics.ADVICE, self._on_advice, self.qos.newest)
+        self._turn = Turn.STRAIGHT
+        if config.turns:
+            self.create_subscription(String, topics.TURN, self._on_turn, 1)
         if self._needs_speed:
             self.create_subscription(Odometry, config.odom_topic, self._on_odom, self.qos.sensor)
 
@@ -107,6 +109,8 @@ class PolicyNode(DriverNode):
         ours, theirs = ours | self._car, theirs | self._car | car
         if differing := [name for name in ours if ours[name] != theirs[name]]:
             raise UserError(f"{path} needs another {', '.join(differing)}; restart to use it")
+        if settings.turns != self.config.turns:
+            raise UserError(f"{path} differs in whether it takes turns; restart to use it")
         if settings.speed_input and not self._needs_speed:
             raise UserError(f"{path} needs odometry; restart to use it")
         if self.config.uncertainty_limit and not settings.has_ensemble:
@@ -140,6 +144,12 @@ class PolicyNode(DriverNode):
     def _on_odom(self, message: Odometry) -> None:
         self._speed, self._speed_stamp = speed_of(message), stamp_of(message)
         self._decide()
+
+    def _on_turn(self, message: String) -> None:
+        try:
+            self._turn = Turn.named(message.data)
+        except UserError as error:
+            self.get_logger().error(f"Ignored on {topics.TURN}: {error}", throttle_duration_sec=5)
 
     def _on_advice(self, message: JointState) -> None:
         self._advice = numbers_from(message, Advice)
@@ -177,6 +187,7 @@ class PolicyNode(DriverNode):
             self._advice_stamp, stamp, time.monotonic() - self._advised_at
         ):
             return  # with no decision, the safety node stops the car
+        actor.turn = self._turn
         decision = actor.decide(
             stack, self._speed, self._advice if supervised else self._taken_over
         )

@@ -9,9 +9,9 @@ from std_msgs.msg import String, UInt8MultiArray
 
 from dqn_driver.ros import topics
 from dqn_driver.ros.launching.process import claim_on_this_host
-from dqn_driver.ros.messages import fix_from, numbers_from, numbers_message, stack_from
+from dqn_driver.ros.messages import fix_from, numbers_from, stack_from
 from dqn_driver.ros.nodes.base import DriverNode
-from dqn_driver.ros.nodes.map_view import MapView
+from dqn_driver.ros.nodes.outcomes import OutcomePublisher
 from dqn_driver.ros.resets import Resets
 from dqn_driver.task.gate import Phase
 from dqn_driver.task.person import Control
@@ -23,14 +23,13 @@ class RefereeNode(DriverNode):
     def start(self) -> None:
         config = self.config
         self._phases = self.create_publisher(String, topics.PHASE, topics.latched())
-        self._outcomes = self.create_publisher(JointState, topics.OUTCOME, self.qos.every)
         self.control, self._resets = Control(), Resets(self, config)
         self._episodes = self.vehicle.episodes(self)
         self._steps, self._weights = self._episodes.run(), False
         self._ride_height: float | None = None
-        self._view: MapView | None = None
-        if self._episodes.needs_map:
-            self._view = MapView(self, self._episodes.roads.segments)
+        roads = self._episodes.roads if self._episodes.needs_map else None
+        self._outcomes = OutcomePublisher(self, roads)
+        if roads:
             self.create_subscription(Odometry, config.odom_topic, self._on_odom, self.qos.sensor)
         self.create_subscription(
             UInt8MultiArray, topics.WEIGHTS, self._on_weights, topics.latched(), raw=True
@@ -50,9 +49,7 @@ class RefereeNode(DriverNode):
         self._phases.publish(String(data=phase.value))
 
     def report(self, stamp: int, outcome: Outcome) -> None:
-        self._outcomes.publish(numbers_message(outcome, stamp))
-        if self._view:
-            self._view.saw(outcome)
+        self._outcomes.publish(outcome, stamp)
 
     def say(self, text: str) -> None:
         self.get_logger().warning(text)

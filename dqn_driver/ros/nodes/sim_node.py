@@ -3,16 +3,15 @@
 from typing import Any
 
 from nav_msgs.msg import Odometry
-from sensor_msgs.msg import Image, JointState
+from sensor_msgs.msg import Image
 
 from dqn_driver.core.errors import UserError
 from dqn_driver.policy.observations import observation_of
 from dqn_driver.policy.stacker import next_stamp
-from dqn_driver.ros import topics
 from dqn_driver.ros.commands import interface
-from dqn_driver.ros.messages import fill_odometry, image_message, numbers_message, stamp_of, stamped
+from dqn_driver.ros.messages import fill_odometry, image_message, stamp_of, stamped
 from dqn_driver.ros.nodes.base import DriverNode
-from dqn_driver.ros.nodes.map_view import MapView
+from dqn_driver.ros.nodes.outcomes import OutcomePublisher
 from dqn_driver.task.actions import STOP, Command, hold_speed
 from dqn_driver.task.referee import Ending, Outcome
 from dqn_driver.vehicles.car_world import CarWorld
@@ -29,10 +28,9 @@ class SimNode(DriverNode):
         self._odometry = Odometry(child_frame_id="base_link")
         self._images = self.create_publisher(Image, config.image_topic, qos.newest)
         self._odom = self.create_publisher(Odometry, config.odom_topic, qos.newest)
-        self._outcomes = self.create_publisher(JointState, topics.OUTCOME, qos.every)
+        self._outcomes = OutcomePublisher(self, world.roads)
         command_type = interface(self._kind.type_name)
         self.create_subscription(command_type, config.command_topic, self._on_command, qos.newest)
-        self._view = MapView(self, world.roads.segments)
         self._publish(world.next_episode(config.first_episode))
         self.every(self.clock.step_seconds, self._step)
 
@@ -62,8 +60,7 @@ class SimNode(DriverNode):
         self._odom.publish(
             stamped(fill_odometry(self._odometry, *self._world.state[:3]), stamp, "map")
         )
-        self._outcomes.publish(numbers_message(outcome, stamp))
-        self._view.saw(outcome)
+        self._outcomes.publish(outcome, stamp)
         if self._is_watched:
             self._images.publish(image_message(self._world.render(), stamp, "camera"))
 

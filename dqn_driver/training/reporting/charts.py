@@ -3,12 +3,18 @@
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 
 from dqn_driver.task.actions import ActionTable
 from dqn_driver.task.decision import Decision
-from dqn_driver.task.roads import RoadMap
+from dqn_driver.task.markings import dashes_of, edges_of, surface_of
+from dqn_driver.task.roads import RoadMap, xy
+from dqn_driver.task.things import footprints
+from dqn_driver.task.turns import Turn
 from dqn_driver.training.checkpoint import checkpoint_arrays
+from dqn_driver.training.config import Config
+from dqn_driver.training.evaluation import Moment
 from dqn_driver.training.reporting.map_plot import draw_map
 from dqn_driver.training.reporting.runs import StoredRun
 
@@ -21,6 +27,9 @@ EPISODE_CURVES = {
 VALIDATION_CURVES = {
     "completion": "Validation: share completed",
     "mean_reward": "Validation: reward per step",
+    "lane_keeping": "Validation: share in lane",
+    "turns_taken": "Validation: turns taken",
+    "stopped_short": "Validation: stops at blocks",
     "unaided_seconds": "Seconds between takeovers",
 }
 MOST_POINTS = 300
@@ -77,7 +86,8 @@ def trajectories(run: StoredRun, roads: RoadMap) -> Figure:
             linewidth=0.6,
             label="driven",
         )
-    for ending, style in {"collision": "rx", "off_road": "m.", "stalled": "k+"}.items():
+    styles = {"collision": "rx", "off_road": "m.", "stalled": "k+"}
+    for ending, style in (styles | ({"wrong_turn": "g^"} if run.config.turns else {})).items():
         ended = run.endings == ending
         axes.plot(
             run.episodes["x"][ended],
@@ -86,6 +96,27 @@ def trajectories(run: StoredRun, roads: RoadMap) -> Figure:
             label=f"{ending} ({ended.sum()})",
         )
     figure.legend(loc="lower center", ncols=4, frameon=False, fontsize="small")
+    return figure
+
+
+def one_drive(config: Config, roads: RoadMap, moments: Sequence[Moment]) -> Figure:
+    """From above, with the obstacles that were in sight, the lanes and the commanded turns."""
+    figure = Figure(figsize=(6, 6), layout="constrained")
+    things = np.unique(np.concatenate([moment.things for moment in moments]))
+    axes = figure.subplots()
+    axes.add_collection(LineCollection(list(edges_of(surface_of(roads))), colors="#999"))
+    if config.lane_side:
+        axes.add_collection(LineCollection(list(dashes_of(roads)), colors="#999", linewidths=0.6))
+    axes.add_collection(PolyCollection(list(xy(footprints(things))), color="#c33"))
+    x, y, told = np.array([(o.x, o.y, o.turn) for o, *_ in moments]).T
+    axes.plot(x, y, linewidth=1, label="driven")
+    axes.plot(x[0], y[0], "ko", label="start")
+    for turn, style in {Turn.LEFT: "g.", Turn.RIGHT: "m."}.items() if config.turns else ():
+        axes.plot(x[told == turn], y[told == turn], style, markersize=2, label=f"told {turn.word}")
+    reach = max(np.ptp(x), np.ptp(y)) / 2 + 2 * roads.width
+    x, y = (np.array([-reach, reach]) + (v.min() + v.max()) / 2 for v in (x, y))
+    axes.set(aspect="equal", xlim=x, ylim=y, xlabel="x (m)", ylabel="y (m)")
+    figure.legend(loc="outside lower center", ncols=4, frameon=False, fontsize="small")
     return figure
 
 

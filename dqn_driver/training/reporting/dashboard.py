@@ -1,5 +1,7 @@
 """One picture of one decision: the frame, the crop, the stack, the Q-values and the command."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -7,17 +9,21 @@ from dqn_driver.policy.preprocess import crop_window, in_colour, shrink
 from dqn_driver.policy.settings import CameraSettings
 from dqn_driver.policy.stacker import Stack
 from dqn_driver.task.decision import Decision
+from dqn_driver.task.turns import Turn
 
 WIDTH, VIEW_HEIGHT, STACK_HEIGHT, PANEL_HEIGHT = 384, 216, 60, 84
-LABEL_WIDTH = 36
+LABEL_WIDTH, ORDERS_HEIGHT = 36, 18
 CHOSEN, PLAIN, TEXT = (255, 160, 0), (110, 130, 160), (235, 235, 235)
 
 
 def draw_dashboard(
-    settings: CameraSettings, image: np.ndarray, order: str, stack: Stack, decision: Decision
+    settings: Any, image: np.ndarray, order: str, stack: Stack, decision: Decision
 ) -> np.ndarray:
     """In RGB."""
     view = _with_crop(settings, image, order)
+    if orders := _orders(settings, decision):
+        view[:ORDERS_HEIGHT] = 24
+        _write(view, orders, 8, 13)
     seen = cv2.resize(
         np.hstack(list(stack.frames)), (WIDTH, STACK_HEIGHT), interpolation=cv2.INTER_NEAREST
     )
@@ -29,6 +35,15 @@ def draw_view(settings: CameraSettings, image: np.ndarray, order: str) -> np.nda
     frame = shrink(settings, image, order)
     seen = cv2.resize(frame, (WIDTH, VIEW_HEIGHT), interpolation=cv2.INTER_NEAREST)
     return np.hstack([_with_crop(settings, image, order), in_colour(seen, settings.colour, "rgb")])
+
+
+def _orders(settings: Any, decision: Decision) -> str:
+    orders = [f"lane: {settings.lane}"] * bool(settings.lane_side)
+    if settings.turns:
+        orders += [f"turn: {Turn(np.sign(decision.state[settings.command_history])).word}"]
+    if (settings.brake or settings.turns) and not decision.target_speed:
+        orders += ["stopping"]
+    return "    ".join(orders)
 
 
 def _with_crop(settings: CameraSettings, image: np.ndarray, order: str) -> np.ndarray:

@@ -18,7 +18,12 @@ from dqn_driver.task.rewards import TAKEOVERS
 from dqn_driver.task.steering_errors import SteeringErrors
 from dqn_driver.training.config import Config
 from dqn_driver.training.evaluation import drive_policy, evaluation_config
-from dqn_driver.training.reporting.charts import learning_curves, trajectories, value_distributions
+from dqn_driver.training.reporting.charts import (
+    learning_curves,
+    one_drive,
+    trajectories,
+    value_distributions,
+)
 from dqn_driver.training.reporting.imitation import imitation_figures
 from dqn_driver.training.reporting.runs import StoredRun
 from dqn_driver.vehicles.choices import VEHICLES
@@ -36,6 +41,7 @@ RESULTS = (
 )
 BEST = (
     *("completion", "mean_reward", "steering_change", "takeovers", "unaided_seconds"),
+    *("lane_keeping", "turns_taken", "stopped_short"),
     *("steering_rmse", "straight_rmse", "repeat_rmse", "speed_rmse"),
 )
 HEAD = """<!doctype html><html lang="en"><meta charset="utf-8">
@@ -100,10 +106,13 @@ def _driving(run: StoredRun, film: bool) -> str:
             seconds = min(CLIP_SECONDS, run.config.episode_seconds)
             config = evaluation_config(run.directory.policy, {"episode_seconds": seconds})
             with tempfile.TemporaryDirectory() as folder:
-                _, decisions = drive_policy(config, 1, path := Path(folder, "clip.webp"))
+                _, moments = drive_policy(config, 1, path := Path(folder, "clip.webp"))
                 clip = path.read_bytes() if path.exists() else b""
             parts.append(_picture(clip, "webp", f"The best policy, with vehicle:={config.vehicle}"))
-            if decisions and len(decisions[0].samples):
+            if config.has_course and moments:
+                above = one_drive(config, load_map(config), moments)
+                parts.append(_chart(above, "That drive from above, with any obstacles in red"))
+            if (decisions := [moment.decision for moment in moments]) and len(decisions[0].samples):
                 caption = "Each action's value in that clip: the mean, and the range believed"
                 parts.append(_chart(value_distributions(run, decisions), caption))
     except UserError as error:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from dqn_driver.core.errors import UserError
 from dqn_driver.task.gate import Phase
+from dqn_driver.task.maps import task_start
 from dqn_driver.task.pose import Pose
 from dqn_driver.task.referee import Ending, Outcome
 from dqn_driver.vehicles.airsim.rpc import RpcClient, RpcError
@@ -92,9 +93,7 @@ class AirSimEpisodes(Episodes):
         target = self._spawn or self._fix.pose
         if self._has_rpc:
             rng = Split.TRAINING.rng(self._settings.seed, self._episode)
-            target = self.roads.random_start(
-                rng, self._settings.start_span, self._settings.start_facing
-            )
+            target = task_start(self._settings, self.roads, rng)
             z = self._ground_z - self.roads.height(target.x, target.y) - DROP_METRES
             self._rpc.teleport(target, z, self.roads.pitch(target, self._settings.car_length))
         if (yield from self._settle(lambda: _is_near(self._fix.pose, target), 0.2)):

@@ -1,5 +1,6 @@
 """A world made from the map alone: grass, road, painted lines, a barrier and trees."""
 
+from collections.abc import Iterable
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -41,9 +42,9 @@ def built_world(roads: RoadMap) -> tuple[Element, Files]:
         "crowns": (crowns, (0.08, 0.3, 0.12)),
     }
     sdf = element(_WORLD)
-    visuals = [element(_VISUAL, name=name, colour=colour) for name, (_, colour) in parts.items()]
+    visuals = [visual_of(name, colour) for name, (_, colour) in parts.items()]
     sdf.findall(".//link")[0].extend(visuals)
-    return sdf, {f"{name}.obj": _obj(triangles) for name, (triangles, _) in parts.items()}
+    return sdf, {f"{name}.obj": mesh_of(triangles) for name, (triangles, _) in parts.items()}
 
 
 def _flat(area: shapely.Geometry, height: float) -> np.ndarray:
@@ -84,7 +85,11 @@ def _trees(verge: shapely.Geometry, width: float) -> tuple[np.ndarray, np.ndarra
     return cones(0.04, 0, 0.7), cones(0.27, 0.18, 1)
 
 
-def _obj(triangles: np.ndarray) -> str:
+def visual_of(name: str, colour: Iterable[float]) -> Element:
+    return element(_VISUAL, name=name, colour=colour)
+
+
+def mesh_of(triangles: np.ndarray) -> str:
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
     normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-30
     face = "v %.5f %.5f %.5f\n" * 3 + "vn %.3f %.3f %.3f\nf -3//-1 -2//-1 -1//-1\n"

@@ -22,6 +22,7 @@ from dqn_driver.vehicles.car_world import CarState
 from dqn_driver.vehicles.gazebo import car_model, diagnosis, fit
 from dqn_driver.vehicles.gazebo.built_world import built_world
 from dqn_driver.vehicles.gazebo.installation import find_gazebo
+from dqn_driver.vehicles.gazebo.obstacles import Places, obstacle_models
 from dqn_driver.vehicles.gazebo.vehicle import GazeboSettings
 from dqn_driver.vehicles.gazebo.window import window_config
 from dqn_driver.vehicles.gazebo.world_file import fit_out, read_world
@@ -49,6 +50,10 @@ class Gazebo:
         }
         sdf, files = read_world(Path(settings.world)) if settings.world else built_world(roads)
         model = car_model.car_model(settings, fit.survey_height(roads))
+        if settings.obstacles:
+            things, meshes = obstacle_models(settings)
+            sdf.findall("world")[0].extend(things)
+            files |= meshes
         files["world.sdf"] = fit_out(sdf, model, roads, car["tick"], settings.gui)
         if settings.gui:
             files["window.config"] = window_config(roads)
@@ -90,6 +95,11 @@ class Gazebo:
             raise ValueError(f"cannot drive with steering {steering} and speed {speed}")
         angle = -max(-1.0, min(1.0, steering)) * self._settings.steering_limit
         return self._move("advance", float(angle), float(speed))
+
+    def move_models(self, places: Places) -> None:
+        """They are there by the next image."""
+        if places:
+            self._ask(("move_models", places))
 
     def _check_fit(self) -> None:
         poses = fit.stations(self._roads)

@@ -90,6 +90,7 @@ class Simulation:
         self.angle = self.speed = 0.0
         self.command = (0.0, 0.0)
         self.collided = False
+        self.moves: dict[str, tuple[float, ...]] = {}
         self.fixture = self.sim.TestFixture(str(Path("world.sdf").absolute()))
         self.fixture.on_pre_update(self.drive)
         self.fixture.finalize()
@@ -116,6 +117,10 @@ class Simulation:
                 steering, wheel = (sim.Joint(self.model.joint_by_name(ecm, n)) for n in names)
                 steering.enable_position_check(ecm, True)
                 self.sides.append((y, steering, wheel))
+        while self.moves:
+            name, (x, y, z, yaw) = self.moves.popitem()
+            model = sim.Model(sim.World(sim.world_entity(ecm)).model_by_name(ecm, name))
+            model.set_world_pose_cmd(ecm, self.math.Pose3d(x, y, z, 0, 0, yaw))
         if self.held_at is not None:
             self.model.set_world_pose_cmd(ecm, self.held_at)
         self.angle = towards(
@@ -153,6 +158,9 @@ class Simulation:
         moved = pose.pos() - before.pos()
         ahead = moved.x() * math.cos(heading) + moved.y() * math.sin(heading)
         return (pose.x(), pose.y(), pose.yaw()), ahead / tick, turn / tick, collided, image[PIXELS]
+
+    def move_models(self, places: dict[str, tuple[float, ...]]) -> None:
+        self.moves |= places
 
     def advance(self, angle: float, speed: float) -> tuple[Any, ...]:
         self.command = angle, speed

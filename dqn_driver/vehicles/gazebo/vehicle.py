@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from dqn_driver.core.errors import refuse_if
 from dqn_driver.core.settings import setting
+from dqn_driver.task.settings import ObstacleSettings
 from dqn_driver.vehicles.vehicle import RosGraph, SimulatedVehicle, VehicleSettings
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ class GazeboSettings(VehicleSettings):
 
 
 class GazeboVehicle(SimulatedVehicle):
-    owns = (*SimulatedVehicle.owns, GazeboSettings)
+    owns = (*SimulatedVehicle.owns, ObstacleSettings, GazeboSettings)
 
     def world(self) -> "World":
         from dqn_driver.vehicles.gazebo.world import GazeboWorld  # a car need not load Shapely

@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -10,7 +10,8 @@ import shapely
 
 from dqn_driver.task.markings import dashes_of
 from dqn_driver.task.roads import RoadMap, xy
-from dqn_driver.vehicles.sim.scenery import Kind, Scenery, footprints
+from dqn_driver.task.things import Kind, footprints
+from dqn_driver.vehicles.sim.scenery import Scenery
 
 PIXELS_PER_METRE = 8
 TILE_METRES = 280.0
@@ -26,7 +27,17 @@ BANDS = {
     "tape": ((0.1, KERB), (-0.35, ASPHALT)),
     "walls": ((0.0, ASPHALT),),
 }
+# With variety, a street may instead have no kerb, a bare kerb, wide pavements, or edge lines.
+OTHER_STREETS = (
+    ((3.4, GRASS), (1.9, GRASS), (0.3, GRASS), (0.0, ASPHALT)),
+    ((3.4, GRASS), (1.9, GRASS), (0.3, KERB), (0.0, ASPHALT)),
+    ((3.4, PAVEMENT), (1.9, PAVEMENT), (0.3, KERB), (0.0, ASPHALT)),
+    ((3.4, GRASS), (0.6, ASPHALT), (0.0, KERB), (-0.2, ASPHALT)),
+)
+# One kind of street fills each square of this side.
+DISTRICT_METRES = 70.0
 DASH_HALF_WIDTH = 0.15
+NARROWEST_ROAD_WITH_LINES = 7.0
 
 
 class Tile(NamedTuple):
@@ -35,8 +46,8 @@ class Tile(NamedTuple):
 
 
 class Ground:
-    def __init__(self, roads: RoadMap, scenery: Scenery) -> None:
-        self._roads = roads
+    def __init__(self, roads: RoadMap, scenery: Scenery, has_lanes: bool, variety: float) -> None:
+        self._roads, self._has_lanes, self._variety = roads, has_lanes, variety
         self._scenery = scenery
         self._origin = roads.segments.min(axis=(0, 1)) - 10
         self._tile = lru_cache(TILES_KEPT)(self._paint)
@@ -58,10 +69,9 @@ class Ground:
         self._paint_roads(painter, self._roads.tree.query(shapely.box(*bounds)))
         shade = _Painter(np.zeros((side, side), np.uint8), complex(*corner))
         if self._scenery.track == "tape":
-            for ends in self._dashes:
-                side = 1j * DASH_HALF_WIDTH * np.exp(1j * np.angle(ends[1] - ends[0]))
-                shade.polygon(np.concatenate([ends + side, ends - side]), (255,))
+            _paint_dashes(shade, self._dashes, (255,))
         else:
+            _paint_dashes(painter, self._street_lines, KERB)
             _paint_shadows(shade, self._scenery.within(*bounds))
         texture[..., 3] = shade.canvas
         _roughen(texture)
@@ -72,13 +82,31 @@ class Ground:
     def _dashes(self) -> np.ndarray:
         return dashes_of(self._roads) @ [1, 1j]
 
+    @cached_property
+    def _street_lines(self) -> np.ndarray:
+        if not (self._has_lanes or self._variety):
+            return np.zeros((0, 2), complex)
+        starts = self._dashes[:, 0]
+        is_wide = self._roads.widths_at(starts).sum(axis=1) >= NARROWEST_ROAD_WITH_LINES
+        is_usual = _districts(starts, 1) >= self._variety / 2
+        return self._dashes[is_wide & (is_usual == self._has_lanes)]
+
+    def _bands(self, middles: np.ndarray) -> list[Any]:
+        usual = BANDS[self._scenery.track]
+        share = 0.6 * self._variety * (self._scenery.track == "street")
+        return [
+            OTHER_STREETS[int(draw / share * len(OTHER_STREETS))] if draw < share else usual
+            for draw in _districts(middles, 0)
+        ]
+
     def _paint_roads(self, painter: "_Painter", indices: np.ndarray) -> None:
         ends = self._roads.segments[indices] @ [1, 1j]
         right, left = self._roads.widths[indices].T
         leftwards = 1j * np.exp(1j * np.angle(ends[:, 1] - ends[:, 0]))
         ends = ends + (leftwards * (left - right) / 2)[:, None]
-        for beyond, material in BANDS[self._scenery.track]:
-            for (start, end), normal, half in zip(ends, leftwards, (left + right) / 2, strict=True):
+        for layer in zip(*self._bands(ends.mean(axis=1)), strict=True):
+            roads = zip(ends, leftwards, (left + right) / 2, layer, strict=True)
+            for (start, end), normal, half, (beyond, material) in roads:
                 reach = normal * (half + beyond)
                 strip = np.array([start + reach, end + reach, end - reach, start - reach])
                 painter.polygon(strip, material)
@@ -100,6 +128,18 @@ class _Painter:
         at = (centre - self._corner) * self._scale
         pixel, size = (round(at.real), round(at.imag)), round(radius * self._scale)
         cv2.circle(self.canvas, pixel, size, colour, cv2.FILLED, cv2.LINE_8, SUBPIXEL_BITS)
+
+
+def _districts(points: np.ndarray, stream: int) -> np.ndarray:
+    """A draw from 0 to 1 for each point, which is the same all over its district."""
+    column, row = (xy(points) // DISTRICT_METRES).astype(int).T % 64
+    return np.random.default_rng(stream).random((64, 64))[column, row]
+
+
+def _paint_dashes(painter: _Painter, dashes: np.ndarray, colour: tuple[int, ...]) -> None:
+    for ends in dashes:
+        side = 1j * DASH_HALF_WIDTH * np.exp(1j * np.angle(ends[1] - ends[0]))
+        painter.polygon(np.concatenate([ends + side, ends - side]), colour)
 
 
 def _paint_shadows(painter: _Painter, things: np.ndarray) -> None:

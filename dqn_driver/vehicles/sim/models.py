@@ -1,11 +1,21 @@
-"""The flat faces that houses, trees and cars are built from."""
+"""The flat faces that houses, trees, cars, cones and boxes are built from."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from dqn_driver.vehicles.sim.looks import BARK, GLASS, LEAVES, PAINTS, ROOF, TYRE
-from dqn_driver.vehicles.sim.scenery import Kind
+from dqn_driver.task.things import Kind
+from dqn_driver.vehicles.sim.looks import (
+    BARK,
+    CARDBOARD,
+    GLASS,
+    LEAVES,
+    ORANGE,
+    PAINTS,
+    ROOF,
+    TYRE,
+    WHITE,
+)
 
 OWN_PAINT = -1
 FAR = 70.0
@@ -34,8 +44,8 @@ def _walls(
     return [([low[i], low[i + 1], high[i + 1], high[i]], material, reach) for i in range(4)]
 
 
-def _lid(x: float, y: float, z: float) -> _Face:
-    return [(x, -y, z), (x, y, z), (-x, y, z), (-x, -y, z)], OWN_PAINT, 35.0
+def _lid(x: float, y: float, z: float, material: int = OWN_PAINT) -> _Face:
+    return [(x, -y, z), (x, y, z), (-x, y, z), (-x, -y, z)], material, 35.0
 
 
 def _panel(left: float, right: float, low: float, high: float, material: int) -> _Face:
@@ -65,11 +75,21 @@ _MODELS: dict[Kind, list[_Face]] = {
         *_walls((0.4, 0.8, 0.95), (0.36, 0.76, 1.03), OWN_PAINT, 35),
     ],
     Kind.WALL: _walls((1, 1, 0), (1, 1, 1), ROOF, FAR)[1::2],
+    Kind.CONE: [
+        *_walls((1, 1, 0), (0.6, 0.6, 0.45), ORANGE, FAR),
+        *_walls((0.6, 0.6, 0.45), (0.42, 0.42, 0.65), WHITE, FAR),
+        *_walls((0.42, 0.42, 0.65), (0.1, 0.1, 1), ORANGE, FAR),
+    ],
+    Kind.BOX: [*_walls((1, 1, 0), (1, 1, 1), CARDBOARD, FAR), _lid(1, 1, 1, CARDBOARD)],
 }
 
 
 def build_faces(things: np.ndarray) -> Faces:
-    parts = [_instances(things[things["kind"] == kind], model) for kind, model in _MODELS.items()]
+    kinds = np.unique(things["kind"]).tolist() or [Kind.HOUSE]
+    return joined([_instances(things[things["kind"] == kind], _MODELS[kind]) for kind in kinds])
+
+
+def joined(parts: list[Faces]) -> Faces:
     return Faces(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
 

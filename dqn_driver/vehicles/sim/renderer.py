@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 
 from dqn_driver.task.pose import Pose
-from dqn_driver.task.roads import RoadMap
+from dqn_driver.task.things import NO_THINGS
 from dqn_driver.vehicles.sim.ground import GRASS, SUBPIXEL_BITS, Ground
+from dqn_driver.vehicles.sim.lens import Lens
 from dqn_driver.vehicles.sim.looks import Looks
-from dqn_driver.vehicles.sim.models import FAR, Faces, build_faces
+from dqn_driver.vehicles.sim.models import FAR, Faces, build_faces, joined
 from dqn_driver.vehicles.sim.scenery import Scenery
 from dqn_driver.vehicles.sim.vehicle import SimulatorSettings
 
@@ -22,9 +23,10 @@ NOISE_OFFSETS = 4096
 
 
 class Renderer:
-    def __init__(self, roads: RoadMap, scenery: Scenery) -> None:
+    def __init__(self, ground: Ground, scenery: Scenery) -> None:
         self._scenery = scenery
-        self._ground = Ground(roads, scenery)
+        self._ground = ground
+        self._shown = NO_THINGS, build_faces(NO_THINGS)
         self._faces_around = lru_cache(256)(self._build_cell)
 
     def prepare(self, settings: SimulatorSettings, looks: Looks, rng: np.random.Generator) -> None:
@@ -45,9 +47,14 @@ class Renderer:
         noise = rng.standard_normal(self._backdrop.size + NOISE_OFFSETS, np.float32) * looks.noise
         self._noise_up = noise.clip(0, 255).astype(np.uint8)
         self._noise_down = (-noise).clip(0, 255).astype(np.uint8)
+        variety = settings.sim_variety
+        self._flaws = Lens(width, height, variety, rng) if variety else None
 
-    def render(self, pose: Pose) -> np.ndarray:
+    def render(self, pose: Pose, things: np.ndarray = NO_THINGS) -> np.ndarray:
+        """`things` are drawn besides the scenery."""
         settings = self._settings
+        if things.tobytes() != self._shown[0].tobytes():
+            self._shown = things, build_faces(things)
         mount = complex(settings.camera_ahead, settings.sim_camera_left)
         eye = complex(pose.x, pose.y) + mount * cmath.exp(1j * pose.yaw)
         gaze = cmath.exp(1j * (pose.yaw + math.radians(settings.sim_camera_yaw)))
@@ -56,6 +63,7 @@ class Renderer:
         image = self._backdrop.copy()
         self._draw_ground(image, turn, position)
         self._draw_faces(image, turn, position, gaze)
+        image = self._flaws(image) if self._flaws else image
         start = self._rng.integers(NOISE_OFFSETS)
         window = slice(start, start + image.size)
         cv2.add(image, self._noise_up[window].reshape(image.shape), image)
@@ -73,10 +81,10 @@ class Renderer:
         )
         # cv2.transform is far quicker on floats than on four channels of bytes.
         colours = materials.reshape(-1, 4).astype(np.float32) @ self._ground_colours.T
-        if stains := self._looks.stains:
+        for stains in self._looks.stains:
             warp = homography @ stains.to_world
             gain = cv2.warpPerspective(stains.gain, warp, size, borderMode=cv2.BORDER_WRAP)
-            cv2.multiply(colours, cv2.merge([gain] * 3).reshape(-1, 3), colours)
+            cv2.multiply(colours, gain.reshape(-1, 3), colours)
         cv2.convertScaleAbs(colours.reshape(below.shape), below)
 
     def _build_cell(self, column: int, row: int) -> Faces:
@@ -89,6 +97,7 @@ class Renderer:
         faces = self._faces_around(
             round(position[0] / CELL_METRES), round(position[1] / CELL_METRES)
         )
+        faces = joined([faces, self._shown[1]]) if len(self._shown[0]) else faces
         relative = (faces.owners - complex(position[0], position[1])) / gaze
         distance = np.abs(relative)
         spread = math.tan(math.radians(self._settings.sim_fov) / 2)

@@ -1,7 +1,6 @@
 """Where the houses, trees, parked cars and walls stand beside the roads."""
 
 import math
-from enum import IntEnum
 
 import numpy as np
 import shapely
@@ -10,43 +9,25 @@ from dqn_driver.core.errors import UserError
 from dqn_driver.task.markings import edges_of, surface_of
 from dqn_driver.task.pose import Pose
 from dqn_driver.task.roads import RoadMap, xy
+from dqn_driver.task.things import SIZES, THING, Kind, footprints
 
 MAX_ROAD_KILOMETRES = 500
-CAR_HALF_WIDTH = 0.9
-CAR_HALF_LENGTH = 2.2
+CAR_HALF_WIDTH = SIZES[Kind.CAR][1]
 NO_PARKING_NEAR_JUNCTIONS = 13.0
 NARROWEST_HALF_ROAD_WITH_PARKING = 3.6
 WALL_PIECE, WALL_HALF_WIDTH, WALL_HEIGHT = 10.0, 0.15, 1.6
 
 
-class Kind(IntEnum):
-    HOUSE = 0
-    TREE = 1
-    CAR = 2
-    WALL = 3
-
-
-# Positions and directions on the ground are complex numbers. `size` is half the length, half the
-# width, and the height.
-THING = np.dtype(
-    [("kind", "i1"), ("at", "c16"), ("along", "c16"), ("size", "f8", 3), ("paint", "i4")]
-)
 # Metres between candidates, the share that is built, metres beyond the kerb, and the size.
 _PLANS = {
     Kind.HOUSE: (21.0, 0.85, 12.0, (6.0, 4.0, 4.0)),
     Kind.TREE: (14.0, 0.5, 1.3, (0.25, 0.25, 6.0)),
-    Kind.CAR: (12.0, 0.25, -0.65, (CAR_HALF_LENGTH, CAR_HALF_WIDTH, 1.45)),
+    Kind.CAR: (12.0, 0.25, -0.65, SIZES[Kind.CAR]),
 }
 
 
-def footprints(things: np.ndarray) -> np.ndarray:
-    """The four corners of each thing."""
-    corners = things["size"][:, :1] * [1, 1, -1, -1] + things["size"][:, 1:2] * [1j, -1j, -1j, 1j]
-    return things["at"][:, None] + things["along"][:, None] * corners
-
-
 class Scenery:
-    def __init__(self, roads: RoadMap, track: str = "street") -> None:
+    def __init__(self, roads: RoadMap, track: str = "street", parking: bool = True) -> None:
         if roads.length > MAX_ROAD_KILOMETRES * 1000:
             raise UserError(
                 f"the map has {roads.length / 1000:.0f} km of road; "
@@ -54,9 +35,10 @@ class Scenery:
             )
         rng = np.random.default_rng(0)
         # Beside a track indoors, the houses pass for furniture.
-        things = [
-            _place(kind, roads, rng) for kind in (_PLANS if track == "street" else [Kind.HOUSE])
-        ]
+        kinds = (
+            [Kind.HOUSE, Kind.TREE, *[Kind.CAR] * parking] if track == "street" else [Kind.HOUSE]
+        )
+        things = [_place(kind, roads, rng) for kind in kinds]
         self.things = np.concatenate(things + ([_walls(roads)] if track == "walls" else []))
         self.track = track
         self._tree = shapely.STRtree(shapely.polygons(xy(footprints(self.things))))

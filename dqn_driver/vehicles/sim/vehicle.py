@@ -1,6 +1,7 @@
 """The built-in simulator as a vehicle."""
 
 from dqn_driver.core.settings import setting
+from dqn_driver.task.settings import ObstacleSettings
 from dqn_driver.vehicles.commands import JoyCommand
 from dqn_driver.vehicles.vehicle import SimulatedVehicle, VehicleSettings
 
@@ -19,10 +20,10 @@ class SimulatorSettings(VehicleSettings):
     )
     sim_light: str = setting("day", "The time of day.", choices=("day", "dusk"))
     sim_variety: float = setting(
-        0.0, "How much light, ground, mount, grip and delay vary by episode.", 0, 1
+        0.0, "How much light, shade, roads, camera, grip and delay vary.", 0, 1
     )
 
 
 class Sim(SimulatedVehicle):
-    owns, command = (*SimulatedVehicle.owns, SimulatorSettings), JoyCommand
+    owns, command = (*SimulatedVehicle.owns, ObstacleSettings, SimulatorSettings), JoyCommand
     has_light_world = True

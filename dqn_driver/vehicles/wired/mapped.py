@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from dqn_driver.core.errors import UserError
 from dqn_driver.task.gate import Phase
+from dqn_driver.task.maps import task_start
 from dqn_driver.task.person import Driver
 from dqn_driver.task.referee import Ending, Outcome
 from dqn_driver.vehicles.episodes import Outage, pause
@@ -53,7 +54,7 @@ class MappedEpisodes(AttendedEpisodes):
         self._bridge.announce(Phase.HOLD)
         yield from self._settle(lambda: True, 0)
         rng = Split.TRAINING.rng(settings.seed, self._episode)
-        start = self.roads.random_start(rng, settings.start_span, settings.start_facing)
+        start = task_start(settings, self.roads, rng)
         if not (yield from pause(RESET_SECONDS, self._bridge.reset(settings.reset, start))):
             raise Outage(f"the reset service {settings.reset} does not answer")
         self._is_stuck = False
