@@ -1,5 +1,5 @@
-# Trains on several maps, with the light, the ground, the camera's mount, the grip and the delay
-# drawn anew for each episode, so that the policy carries over to places that it has not seen.
+# Trains on several maps, with the light, the shade, the ground, the camera, the grip and the delay
+# drawn anew all the time, so that the policy carries over to places that it has not seen.
 /**:
   ros__parameters:
     map: mixed

@@ -79,8 +79,9 @@ _FADING = FROM_REWARD | _LAMBDA | _WIDE_GAPS | {
 # Obstacles, lanes and turns take many more updates to see. The simulator itself varies the colours.
 _ON_A_COURSE = {
     "gamma": 0.3, "updates_per_step": 1.0, "surprise_exponent": 1.0, "learning_rate": 2e-3,
-    "weight_decay": 0.1, "weight_averaging": 0.997, "colour_jitter": 0.0,
+    "weight_decay": 0.1, "weight_averaging": 0.997, "colour_jitter": 0.0, "hidden_units": (96, 64),
 }  # fmt: skip
+_FROM_COLLISIONS = _FADING | {"colour_jitter": 0.0}
 # The person's driving shows what is right, so nothing is left to try at random.
 _FROM_TAKEOVERS = _NO_EPSILON | {
     "steering_values": FINE_STEERING, "view_shift": 0.2,
@@ -221,6 +222,8 @@ class Algorithm(Part):
             return {}
         if not settings.guide_weight:
             return self.recipe.unguided
+        if settings.unmapped and self.recipe.guided:
+            return _FROM_COLLISIONS
         if settings.has_course:
             return _ON_A_COURSE if self.recipe.guided else {}
         # Only the guide pays for speed; and without its labels, it teaches only as the reward.

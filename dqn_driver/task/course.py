@@ -29,6 +29,8 @@ SPARE = 0.5
 TOGETHER = 11.0
 # A camera loses sight of what it is passing, so the way back is gentle.
 RETURN = 0.7
+# Where obstacles are unmapped that always holds, on a road that bends less than this, in radians.
+STRAIGHT = 0.6
 
 
 class Guidance(NamedTuple):
@@ -91,10 +93,12 @@ class Course:
         beyond = np.abs(line - at) >= np.hypot(self._reach, place.gap)
         ahead = int(beyond.argmax()) if beyond.any() else len(line) - 1
         offsets, room = [0.0], 0.0
-        if self._settings.obstacles:
+        if self._settings.obstacles or self._settings.unmapped:
             aside = ((at - line[0]) / lefts[0]).real
             back = aside - np.clip(aside, -RETURN * self._unit, RETURN * self._unit)
-            back *= (np.abs(things["at"] - at) < TOGETHER * self._unit).any()
+            is_passing = (np.abs(things["at"] - at) < TOGETHER * self._unit).any()
+            is_straight = abs(cmath.phase(lefts[len(line) // 2] / lefts[0])) < STRAIGHT
+            back *= is_passing or (self._settings.unmapped and is_straight)
             drift = (heading / lefts[0]).real
             offsets, room = self._way_round(place, line, lefts, things, (aside, drift, back))
         aims = line[ahead] + lefts[ahead] * np.array(offsets)

@@ -61,6 +61,9 @@ class ObstacleSettings(Settings):
     blocked: float = setting(
         0.0, "Share of episodes with blocked roads; 0.5 with `brake`.", 0, 1, needs="obstacles"
     )
+    unmapped: bool = setting(
+        False, "Hide them from the guide and the referee, as in AirSim.", needs="obstacles"
+    )
 
 
 class RewardSettings(Settings):
@@ -107,7 +110,7 @@ class DrivingSettings(
     @property
     def has_course(self) -> bool:
         """Whether there is more to the task than the middle of an empty road."""
-        return bool(self.obstacles or self.lane_side or self.turns)
+        return bool(self.obstacles or self.brake or self.lane_side or self.turns)
 
     @property
     def commands_turns(self) -> bool:

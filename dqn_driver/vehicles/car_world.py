@@ -68,7 +68,8 @@ class CarWorld(World):
         has_hit = state.collided or bool(
             self._obstacles and self._obstacles.hit(self.things, state.pose)
         )
+        known = self.things[: 0 if self.settings.unmapped else None]
         self.outcome = self._referee.judge(
-            episode, step, seconds, state.pose, state.speed, has_hit, self.things
+            episode, step, seconds, state.pose, state.speed, has_hit, known
         )
         return self.outcome

@@ -126,7 +126,9 @@ class Vehicle(Part):
             nudge = round(NUDGE * max(steering), 2)
             defaults |= COURSE_DEFAULTS | {"steering_values": sorted([*steering, -nudge, nudge])}
         if settings.obstacles:
-            defaults |= {"brake": True, "blocked": BLOCKED_SHARE * settings.brake}
+            defaults |= {"brake": True, "blocked": BLOCKED_SHARE * (settings.brake and not settings.unmapped)}
+        if not self.is_own:
+            defaults["unmapped"] = settings.brake
         if not self.is_real:
             defaults |= SIMULATOR_DEFAULTS
         if settings.trains and self.clock.coasts:

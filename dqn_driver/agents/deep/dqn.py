@@ -83,7 +83,7 @@ class DQN(DeepLearner):
         q = self.values_in(taken.detach()).mean(1)
         if not settings.return_decay:
             self.set_priorities(batch, q, self.values_in(targets).mean(1))
-        if settings.has_course and settings.guide_weight:
+        if settings.has_course and settings.guide_weight and not settings.return_decay:
             self._prioritise_by_labels(batch, values.detach().mean(1))
         return {"loss": loss.item(), "td_loss": td_loss.item(), "mean_q": q.mean().item()}
 
