@@ -6,5 +6,5 @@
     turns: true
     sim_variety: 1.0
     stop_on_skill: false
-    max_steps: 50000
-    validation_interval: 50000
+    max_steps: 40000
+    validation_interval: 40000

@@ -126,7 +126,10 @@ class Vehicle(Part):
             nudge = round(NUDGE * max(steering), 2)
             defaults |= COURSE_DEFAULTS | {"steering_values": sorted([*steering, -nudge, nudge])}
         if settings.obstacles:
-            defaults |= {"brake": True, "blocked": BLOCKED_SHARE * (settings.brake and not settings.unmapped)}
+            defaults |= {
+                "brake": True,
+                "blocked": BLOCKED_SHARE * (settings.brake and not settings.unmapped),
+            }
         if not self.is_own:
             defaults["unmapped"] = settings.brake
         if not self.is_real:

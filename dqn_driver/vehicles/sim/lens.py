@@ -22,7 +22,9 @@ class Lens:
         self._quality = int(rng.integers(15, 70)) * compresses
         edge = y.max() * (rng.uniform(0.62, 0.9) + rng.uniform(0, 0.3) * x**2)
         self._bonnet = (y > edge).astype(np.uint8) if has_bonnet else None
-        self._paint = np.full((height, width, 3), rng.uniform(0, 200, 3), np.uint8)
+        self._paint = np.full(
+            (height, width, 3), rng.uniform(10, 120) * rng.uniform(0.4, 1.4, 3), np.uint8
+        )
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
         if self._sources:
