@@ -16,7 +16,7 @@ from common import DRIVER, memory_mb, running
 from geometry_msgs.msg import Twist
 from sensor_msgs.msg import CompressedImage
 
-from dqn_driver.policy.file import SHIPPED_POLICY
+from dqn_driver.policy.file import SHIPPED_POLICIES
 from dqn_driver.ros.launching.dds import THIS_HOST_ONLY
 from dqn_driver.ros.messages import image_message, stamped
 from dqn_driver.ros.tool_node import tool_node
@@ -109,12 +109,13 @@ def soak(policy):
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--soak", action="store_true")
+parser.add_argument("--policy", choices=SHIPPED_POLICIES, default="neighborhood")
 parser.add_argument("--only", help="as 256raw")
 arguments = parser.parse_args()
 os.environ.update(THIS_HOST_ONLY)
 with tempfile.TemporaryDirectory() as folder:
     onnx = Path(folder, "policy.onnx")
-    subprocess.run([*DRIVER, "export", SHIPPED_POLICY, onnx], check=True)
+    subprocess.run([*DRIVER, "export", SHIPPED_POLICIES[arguments.policy], onnx], check=True)
     if arguments.soak:
         soak(onnx)
     else:

@@ -259,6 +259,8 @@ class Algorithm(Part):
         refuse_if(settings.q_min >= settings.q_max, "q_min must be below q_max")
         if settings.example_weight and "example_weight" not in names(*recipe.owns):
             raise UserError(f"{name} cannot learn from a person's examples; use one of the DQNs")
+        if settings.example_weight and (settings.brake or settings.turns):
+            raise UserError("a person's examples teach no brake and no turns; those need a map")
         if recipe.on_policy and (settings.teacher or settings.bag):
             raise UserError(
                 f"{name} learns only from its own driving, so it takes no teacher and no bag"

@@ -19,7 +19,7 @@ from dqn_driver.vehicles.vehicle import RosGraph
 
 DEMONSTRATION_STEPS = 3010
 EPISODES_OF_A_CAR = 10**6
-JOURNEY = {"episode_seconds": 3600.0, "stall_speed": 0.0}
+JOURNEY = {"episode_seconds": 3600.0, "stall_speed": 0.0, "blocked": 0.0}
 RECORDER = NodeSpec("recorder", optional=True)
 
 
