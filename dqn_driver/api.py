@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dqn_driver.core.errors import refuse_if, say
-from dqn_driver.policy.file import Policy
+from dqn_driver.policy.file import Policy, policy_path
 from dqn_driver.policy.pilot import Pilot
 from dqn_driver.task.evaluation import SKILL
 from dqn_driver.task.rewards import TAKEOVERS
@@ -52,5 +52,5 @@ def evaluate(
 
 def load_policy(path: str | Path) -> Pilot:
     """From safetensors or ONNX, with no torch. It has `reset()` and `act(image)`."""
-    policy = Policy.load(Path(path).expanduser())
+    policy = Policy.load(policy_path(path))
     return Pilot(policy.settings, policy.network())

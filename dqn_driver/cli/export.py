@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dqn_driver.core.errors import UserError, refuse_if, require
 from dqn_driver.core.files import refuse_existing, write_atomically
-from dqn_driver.policy.file import Policy
+from dqn_driver.policy.file import Policy, policy_path
 from dqn_driver.policy.models import model_of
 
 
@@ -16,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    policy = Policy.load(arguments.policy)
+    policy = Policy.load(policy_path(arguments.policy))
     if arguments.output.suffix.lower() != ".onnx":
         raise UserError(f"{arguments.output} must end in .onnx")
     if not model_of(policy.settings).is_network:

@@ -1,5 +1,6 @@
 """A self-contained policy: its weights, every setting needed to drive with them, and its task."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,12 @@ MAX_POLICY_BYTES = 64 * 2**20
 SHIPPED_POLICY = Path(__file__).with_name("neighborhood.safetensors")
 STREETS_POLICY = SHIPPED_POLICY.with_stem("streets")
 SHIPPED_POLICIES = {path.stem: path for path in (SHIPPED_POLICY, STREETS_POLICY)}
+
+
+def policy_path(name: str | Path) -> Path:
+    """A file; or, if there is none of that name, a shipped policy."""
+    path = Path(name).expanduser()
+    return path if os.path.isfile(path) else SHIPPED_POLICIES.get(str(name), path)  # noqa: PTH113
 
 
 @dataclass

@@ -13,7 +13,7 @@ from dqn_driver.agents.replay import record_dtype
 from dqn_driver.core.errors import UserError, refuse_if, require, say
 from dqn_driver.core.parts import is_users
 from dqn_driver.core.settings import names, parse_values
-from dqn_driver.policy.file import SHIPPED_POLICIES, Policy
+from dqn_driver.policy.file import Policy, policy_path
 from dqn_driver.policy.settings import PolicySettings
 from dqn_driver.task.actions import FINE_STEERING
 from dqn_driver.task.cars import CarSettings
@@ -184,9 +184,7 @@ def _located(name: str, value: Any) -> Any:
     """Absolute, so that a run can be resumed, and its policy evaluated, from another folder."""
     if not (value and name in ("policy", "video", "map", "world", "teacher", "reward")):
         return value
-    path = Path(value).expanduser()
-    if name == "policy" and value in SHIPPED_POLICIES and not path.is_file():
-        return str(SHIPPED_POLICIES[value])
+    path = policy_path(value) if name == "policy" else Path(value).expanduser()
     is_word = name in ("map", "teacher", "reward") and not os.path.isfile(path)  # noqa: PTH113
     return value if is_word else str(path.absolute())
 
