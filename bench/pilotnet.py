@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from dqn_driver.agents.deep.base import has_bfloat16
 from dqn_driver.agents.examples import HELD_OUT
 from dqn_driver.policy.preprocess import in_colour
 from dqn_driver.ros.bags.frames import BagFrames
@@ -18,6 +19,7 @@ from dqn_driver.training.config import Config
 from dqn_driver.training.recordings.held_out import Stretches
 
 UPDATES, UPDATES_BETWEEN, PATIENCE, BATCH = 2000, 50, 8, 64
+HAS_BFLOAT16 = has_bfloat16()
 
 
 class Setting(NamedTuple):
@@ -53,7 +55,7 @@ def network() -> nn.Module:
 
 
 def outputs(model: nn.Module, frames: np.ndarray) -> torch.Tensor:
-    with torch.autocast("cpu", torch.bfloat16):
+    with torch.autocast("cpu", torch.bfloat16, HAS_BFLOAT16):
         return model(torch.from_numpy(frames).permute(0, 3, 1, 2) / 127.5 - 1)[:, 0].float()
 
 

@@ -39,7 +39,7 @@ def prepare_torch(settings: LearnerSettings) -> torch.device:
     return torch.device(settings.device)
 
 
-def _has_bfloat16() -> bool:
+def has_bfloat16() -> bool:
     return "avx512_bf16" in Path("/proc/cpuinfo").read_text()
 
 
@@ -58,7 +58,7 @@ class DeepLearner(Learner):
         self.settings, self.replay, self.actions = settings, replay, ActionTable(settings)
         self.device, self._optimiser, self.updates = network.head.weight.device, optimiser, 0
         wanted = settings.bfloat16 and settings.device == "cpu" and not settings.vector_size
-        self.autocast = torch.autocast("cpu", torch.bfloat16, wanted and _has_bfloat16())
+        self.autocast = torch.autocast("cpu", torch.bfloat16, wanted and has_bfloat16())
         self.online = Networks(network, self.make_critic(network).to(self.device))
         optimiser.add(self.online.critic)
         self._averaged, *self._snapshots = (
