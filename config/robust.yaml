@@ -4,6 +4,8 @@
   ros__parameters:
     map: mixed
     sim_variety: 1.0
+    updates_per_step: 0.2
+    guide_steps: 100000
     stop_on_skill: false
-    max_steps: 20000
-    validation_interval: 20000
+    max_steps: 40000
+    validation_interval: 40000

@@ -16,6 +16,8 @@ from dqn_driver.vehicles.sim.vehicle import SimulatorSettings
 
 # A run has only a few dozen episodes, so for a hard task each shows many looks.
 STEPS_OF_A_LOOK = 6
+# Most looks have only a share of the variety, drawn from this range, since the easy teach the hard.
+MILDER = (0.0, 1.3)
 # At full variety, what is added to each setting lies in this range.
 VARIETY = {
     "sim_camera_height": (-0.15, 0.15),
@@ -58,6 +60,8 @@ class Simulator(CarWorld):
 
     def _draw_looks(self) -> SimulatorSettings:
         settings, rng = self._full_size, self._rng
+        if settings.sim_variety:
+            settings = settings.but(sim_variety=settings.sim_variety * min(1, rng.uniform(*MILDER)))
         for name, span in VARIETY.items() if settings.sim_variety else ():
             # A low camera varies less, and so stays above the ground.
             size = min(1, settings.sim_camera_height / 1.5) if name == "sim_camera_height" else 1
