@@ -133,6 +133,7 @@ def test_the_real_client_is_satisfied(stand_in, port):
     assert (landing.has_collided, landing.object_name) == (False, "Ground")
     (image,) = client.simGetImages([airsim.ImageRequest("front_center", 0, False, False)])
     assert len(image.image_data_uint8) == image.width * image.height * 3 == 110_592
+    client.simSetCameraPose("", airsim.Pose())  # as its bridge may, when it starts
     client.reset()
     assert client.simGetCollisionInfo().time_stamp == client.getCarState().speed == 0
 

@@ -99,6 +99,8 @@ IDLE_IN_IMITATION = names(
     "double_targets conservative_weight return_decay counterfactual_weight example_weight",
     "advantage_weight optimism gamma",
 )
+# The car is shaky while the guide fades, and in real time a run should have ended before that.
+REAL_TIME_GUIDE_STEPS = 24_000
 # A real car is not thrown about.
 GENTLE = {"epsilon_start": 0.3, "epsilon_end": 0.05, "epsilon_hold": 2}
 
@@ -187,6 +189,7 @@ class Algorithm(Part):
     def __init__(self, settings: LearnerSettings, name: str, vehicle: Vehicle) -> None:
         super().__init__(settings)
         self._name, self._is_car, self._is_real = name, vehicle.is_car, vehicle.is_real
+        self._is_real_time = vehicle.clock.coasts
         self.recipe = ALGORITHMS.get(name) or _recipe_of(import_named(name, Learner))
         self.owns = self.recipe.owns
 
@@ -202,6 +205,8 @@ class Algorithm(Part):
         defaults |= self._from_reward()
         if self._is_car and recipe.fixed["continuous"] and defaults.get("speed_input"):
             defaults["sprint_speed"] = round(DDPG_SPRINT * settings.target_speed, 2)
+        if self._is_real_time and "guide_steps" in defaults:
+            defaults["guide_steps"] = REAL_TIME_GUIDE_STEPS
         if self._is_real and not settings.offline:
             defaults |= {
                 n: min(v, defaults.get(n, getattr(LearnerSettings, n))) for n, v in GENTLE.items()

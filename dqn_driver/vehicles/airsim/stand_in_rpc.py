@@ -89,6 +89,8 @@ class StandInServer(socketserver.ThreadingTCPServer):
             "simGetCollisionInfo": self._read_collision,
             "getCarState": self._car_state,
             "setCarControls": self._set_controls,
+            # Cosys-AirSim's bridge may ask for this as it starts, from a flag that it never set.
+            "simSetCameraPose": lambda _camera, _pose: None,
             "armDisarm": lambda _: True,
             "simGetGroundTruthEnvironment": lambda: self._out(ENVIRONMENT, {}),
             "getGpsData": lambda _: self._out(GPS, {"time_stamp": world.stamp, "is_valid": False}),
