@@ -60,7 +60,7 @@ def _action(graph: Graph, node: NodeSpec) -> Node:
         parameters=[graph.parameter_file(node)],
         additional_env=graph.environment(node),
         output="screen",
-        sigkill_timeout=str(STOP_SECONDS),
+        sigterm_timeout=str(STOP_SECONDS),
         on_exit=on_exit,
         respawn=node.restarts,
     )
