@@ -39,7 +39,7 @@ lint: $(VENV)/.develop
 	$(BIN)/lint-imports --no-cache --no-logo
 
 test: develop lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-oldest: $(OLDEST)/.installed
 	PYTHONPATH=$(CURDIR) $(OLDEST)/bin/python -m pytest $(CORE_TESTS:%=test/test_%.py)

@@ -16,6 +16,12 @@ os.environ["ROS_DOMAIN_ID"] = str(1 + os.getpid() % 100)
 os.environ |= THIS_HOST_ONLY
 # Other tests run beside these, and give way to them.
 IN_REAL_TIME = ("test_airsim", "test_drive", "test_drive_faults", "test_nodes", "test_own_car")
+LONGEST = ("test_airsim", "test_bags", "test_gazebo", "test_own_car", "test_training_graph")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest modules go first, so that the workers end together."""
+    items.sort(key=lambda item: item.path.stem not in LONGEST)
 
 
 def pytest_sessionfinish(session, exitstatus):
