@@ -22,11 +22,13 @@ class GazeboWorld(CarWorld):
         )
 
     def place(self, start: Pose, rng: np.random.Generator) -> CarState:
-        self._show_things(start)
+        if self.settings.obstacles:
+            self._show_things(start)
         return self._on_map(self._gazebo.place(_moved(start, -self._origin)))
 
     def advance(self, command: Command) -> CarState:
-        self._show_things(self.state.pose)
+        if self.settings.obstacles:
+            self._show_things(self.state.pose)
         return self._on_map(self._gazebo.advance(command.controls.steering, command.speed))
 
     def render(self) -> np.ndarray:
@@ -36,9 +38,8 @@ class GazeboWorld(CarWorld):
         self._gazebo.close()
 
     def _show_things(self, car: Pose) -> None:
-        if self.settings.obstacles:
-            moves = self._stock.moves(self.things, complex(car.x, car.y), complex(*self._origin))
-            self._gazebo.move_models(moves)
+        moves = self._stock.moves(self.things, complex(car.x, car.y), complex(*self._origin))
+        self._gazebo.move_models(moves)
 
     def _on_map(self, state: CarState) -> CarState:
         return state._replace(pose=_moved(state.pose, self._origin))
