@@ -177,7 +177,7 @@ def test_told_to_stop_any_policy_brakes():
 
 
 def test_it_learns_to_go_round_obstacles():
-    config = Config(obstacles=2, blocked=0, max_steps=2500, replay_capacity=3000)
+    config = Config(obstacles=2, blocked=0, max_steps=2000, replay_capacity=3000)
     assert score_of(trained(config).policy(), config, 8)["mean_metres"] > 140
 
 

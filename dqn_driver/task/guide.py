@@ -24,8 +24,8 @@ BRAKING = 7.0
 # For a measured car: the radians that its tightest arc turns, and the line's radius over its own.
 MEASURED_TURN, LINE_RADIUS = 0.75, 0.7
 # This share of each recent command is still to come. That matters with a longer delay than
-# expected, or for a car that can turn this many radians during its delay.
-PENDING, NIMBLE = 0.6, 0.35
+# expected, or for a nimble car.
+PENDING = 0.6
 # A corner begins this long before its centre lines meet.
 CORNER_SECONDS = 1.2
 # The brake is wholly right this near a block, in seconds of cruising, and wholly wrong this far.
@@ -36,7 +36,7 @@ class Guide:
     def __init__(self, settings: Any, roads: RoadMap, response: Response | None = None) -> None:
         """A measured `response` overrules the settings only where it clearly differs from them."""
         self._actions, self._response = ActionTable(settings), Response(1.0, math.inf, 0.0)
-        is_nimble = settings.full_lock * settings.target_speed * settings.guide_delay > NIMBLE
+        is_nimble = settings.is_nimble
         delay = round(settings.guide_delay / settings.period)
         self._pending = min(settings.command_history, delay) * is_nimble
         if response and not response.is_as_described:

@@ -27,13 +27,14 @@ class ScriptedDriver:
 
     def start(self, pose: Pose) -> None:
         path, here = self._roads.path_under(pose)
-        self._route = path[here:]
+        self._route, self._steering = path[here:], 0.0
 
     def steer(self, pose: Pose, speed: float) -> float:
         heading = np.exp(1j * pose.yaw)
-        longest = max(LONGEST_REACTION * self._car.wheelbase, 1.5 * speed * self._car.guide_delay)
-        reaction = min(speed * REACTION_SECONDS, longest)
+        reaction = min(speed * REACTION_SECONDS, LONGEST_REACTION * self._car.wheelbase)
         position = complex(pose.x, pose.y) + heading * reaction
+        if self._car.is_nimble:  # it is still turning from the last command, and would weave
+            heading *= np.exp(1j * self._car.curvature(self._steering) * reaction / 2)
         lookahead = min(speed * LOOKAHEAD_SECONDS, LONGEST_LOOKAHEAD * self._car.wheelbase)
         lookahead = max(lookahead, SHORTEST_LOOKAHEAD * self._car.scale)
         while np.abs(np.diff(self._route[:4000])).sum() < 4 * lookahead and self._extend_route():
@@ -46,7 +47,8 @@ class ScriptedDriver:
         self._route = self._route[here:]
         curvature = 2 * target.imag / max(abs(target) ** 2, 1e-6)
         angle = math.atan(curvature * self._car.wheelbase)
-        return clamp(-GAIN * angle / self._car.steering_limit, -1.0, 1.0)
+        self._steering = clamp(-GAIN * angle / self._car.steering_limit, -1.0, 1.0)
+        return self._steering
 
     def _extend_route(self) -> bool:
         onward = self._roads.onward(self._route)

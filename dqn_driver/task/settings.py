@@ -7,6 +7,8 @@ from dqn_driver.core.settings import Settings, setting
 from dqn_driver.task.actions import ActionSettings
 from dqn_driver.task.cars import CarSettings
 
+NIMBLE_RADIANS = 0.35
+
 
 class MapSettings(Settings):
     """Map"""
@@ -116,6 +118,11 @@ class DrivingSettings(
     def commands_turns(self) -> bool:
         """In `drive`, that is for the user or the navigator."""
         return self.turns and self.mode != "drive"
+
+    @property
+    def is_nimble(self) -> bool:
+        """Whether it can turn far in the time that its steering takes to answer."""
+        return self.full_lock * self.target_speed * self.guide_delay > NIMBLE_RADIANS
 
     @property
     def full_lock(self) -> float:

@@ -81,8 +81,8 @@ _CAR = "vehicle car map world gui gym_env"
 USAGES = {
     "train": Usage(
         "`train`", _REPLAY | {"run_id"},
-        f"{_CAR} obstacles lane turns reward algorithm model run_dir resume seed max_steps "
-        "stop_on_skill policy teacher bag record actors real_time config",
+        f"{_CAR} obstacles lane turns reward algorithm run_dir resume seed max_steps "
+        "stop_on_skill policy teacher bag record real_time config",
         (
             "run_dir:=runs/first",
             "obstacles:=2 turns:=true map:=mixed",
