@@ -99,11 +99,13 @@ def test_the_gymnasium_form_is_a_proper_environment():
 
 @pytest.mark.parametrize("name", ["circuit:1", "narrow:2", "mixed"])
 def test_other_maps_can_be_driven_and_vary_by_episode(name):
-    simulator, views = Simulator(Config(map=name, sim_variety=1)), []
+    simulator, varied = (Simulator(Config(map=name, sim_variety=v)) for v in (0, 1))
+    views = []
     driver = ScriptedDriver(simulator.roads, CONFIG, np.random.default_rng(0))
     for episode in range(3):
         outcome = simulator.reset(Split.EVALUATION.rng(0, episode))
-        views.append(simulator.render().mean())
+        varied.reset(Split.EVALUATION.rng(0, episode))
+        views.append(varied.render().mean())
         driver.start(simulator.car.pose)
         while not outcome.ending:
             outcome = simulator.act(

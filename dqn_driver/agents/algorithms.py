@@ -81,7 +81,8 @@ _ON_A_COURSE = {
     "gamma": 0.3, "updates_per_step": 1.0, "surprise_exponent": 1.0, "learning_rate": 2e-3,
     "weight_decay": 0.1, "weight_averaging": 0.997, "colour_jitter": 0.0, "hidden_units": (96, 64),
 }  # fmt: skip
-_FROM_COLLISIONS = _FADING | {"colour_jitter": 0.0}
+# The guide gives the corners, and only the returns can tell of what it does not know.
+_FROM_COLLISIONS = _FADING | {"colour_jitter": 0.0, "updates_per_step": 0.33, "guide_steps": 8000}
 # The person's driving shows what is right, so nothing is left to try at random.
 _FROM_TAKEOVERS = _NO_EPSILON | {
     "steering_values": FINE_STEERING, "view_shift": 0.2,
