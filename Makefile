@@ -38,7 +38,9 @@ lint: $(VENV)/.develop
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 
+# Each of the tests' many nodes would compile the package again, where Python may not keep bytecode.
 test: develop lint
+	$(BIN)/python -m compileall -q dqn_driver
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-oldest: $(OLDEST)/.installed

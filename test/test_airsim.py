@@ -198,10 +198,10 @@ def test_training_fits_the_camera_and_the_clock(
     stand_in, train, processes, port, tmp_path, options, period, warns
 ):
     stand_in("--empty-frames", "0", *options.split())
+    assert processes.driver("doctor", f"rpc_port:={port}").wait(60) == warns
     output = train("max_steps:=14", "episode_seconds:=6").succeeds()
     assert ("ClockSpeed is 1.2" in output) == warns
     stored = read_config(tmp_path / "run/config.yaml").values
     assert stored["car"] == "airsim"
     assert warns or stored["period"] == pytest.approx(period, abs=0.02)
     assert stored_steps(tmp_path)["step"].max() >= 6
-    assert processes.driver("doctor", f"rpc_port:={port}").wait(60) == warns

@@ -87,7 +87,7 @@ def test_mirroring_flips_frames_commands_and_actions_together():
     states = np.ones((2, 1), "f")
     chosen = np.array([0, 0]), np.ones((2, 2)), np.array([[0, 1, 2]] * 2)
     batch = Batch(frames, states, *chosen, None, None, None, frames.copy(), states.copy(), None)
-    mirror_half(batch, ActionTable(Config(steering_values=(-1, 0, 1))), history=1)
+    mirror_half(batch, ActionTable(Config(steering_values=(-1, 0, 1))), sided=1)
     for stacks in (batch.frames, batch.next_frames):
         assert stacks[:, 0, 0].tolist() == [[[3, 4, 5], [0, 1, 2]], [[0, 1, 2], [3, 4, 5]]]
     assert batch.states.tolist() == batch.next_states.tolist() == [[-1], [1]]

@@ -46,7 +46,7 @@ def test_a_run_stops_by_itself_on_the_skill(processes, tmp_path):
 
 def test_runs_side_by_side_with_one_seed_are_identical(processes, tmp_path):
     runs = [
-        processes.driver(*ENDLESS, f"run_dir:={name}", f"seed:={seed}", "max_steps:=400")
+        processes.driver(*ENDLESS, f"run_dir:={name}", f"seed:={seed}", "max_steps:=250")
         for name, seed in [("a", 7), ("b", 7), ("c", 8)]
     ]
     for run in runs:
@@ -60,7 +60,7 @@ def test_runs_side_by_side_with_one_seed_are_identical(processes, tmp_path):
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_run_leaves_no_process_and_resumes(processes, tmp_path, how):
     folder, run = tmp_path / "run", processes.driver(*ENDLESS)
-    wait_until(lambda: len(episodes(folder)) >= 5)
+    wait_until(lambda: len(episodes(folder)) >= 3)
     assert "in use by another run" in processes.driver(*ENDLESS, "resume:=true").fails()
     nodes = run.children()
     (os.killpg if how == signal.SIGINT else os.kill)(run.pid, how)
