@@ -79,8 +79,10 @@ _FADING = FROM_REWARD | _LAMBDA | _WIDE_GAPS | {
 # Obstacles, lanes and turns take many more updates to see. The simulator itself varies the colours.
 _ON_A_COURSE = {
     "gamma": 0.3, "updates_per_step": 1.0, "surprise_exponent": 1.0, "learning_rate": 2e-3,
-    "weight_decay": 0.1, "weight_averaging": 0.997, "colour_jitter": 0.0, "hidden_units": (96, 64),
+    "weight_decay": 0.1, "weight_averaging": 0.997, "colour_jitter": 0.0,
 }  # fmt: skip
+# One dense layer is slow to make its answer depend on the commanded turn.
+_WITH_TURNS = _ON_A_COURSE | {"hidden_units": (96, 64)}
 # The guide gives the corners, and only the returns can tell of what it does not know.
 _FROM_COLLISIONS = _FADING | {"colour_jitter": 0.0, "updates_per_step": 0.33, "guide_steps": 8000}
 # The person's driving shows what is right, so nothing is left to try at random.
@@ -231,7 +233,8 @@ class Algorithm(Part):
         if settings.unmapped and self.recipe.guided:
             return _FROM_COLLISIONS
         if settings.has_course:
-            return _ON_A_COURSE if self.recipe.guided else {}
+            course = _WITH_TURNS if settings.turns else _ON_A_COURSE
+            return course if self.recipe.guided else {}
         # Only the guide pays for speed; and without its labels, it teaches only as the reward.
         is_needed = settings.sprint_speed or not settings.alternatives_weight
         return {} if is_needed else self.recipe.guided
