@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pilotnet
+import torch
 from common import evaluate, spread, train
 from lesson import LOST, TESTS, ScriptedPerson
 from pilotnet import Setting
@@ -49,15 +50,26 @@ def split(log: Path, folder: Path) -> list[Path]:
     return parts
 
 
+def kept_fit(log: Path, setting: Setting, seed: int) -> tuple:
+    """A fit takes minutes, and is seeded, so with --keep it is made only once."""
+    name = "_".join(map(str, [log.parent.name, *setting, seed]))
+    if not (file := (arguments.keep or log.parent) / f"{name}.pt").exists():
+        model, error = pilotnet.fit(log, setting, seed)
+        torch.save((model.state_dict(), error), file)
+    (weights, error), model = torch.load(file, pilotnet.DEVICE), pilotnet.network()
+    model.load_state_dict(weights)
+    return model, error
+
+
 def tuned_pilotnets(log: Path, pool: ProcessPoolExecutor) -> tuple[Setting, list]:
     """Each choice is tried in turn on the held-out stretches, and kept if it helps."""
-    fit, best, tried = partial(pilotnet.fit, log, seed=SEEDS[0]), Setting(), {}
+    fit, best, tried = partial(kept_fit, log, seed=SEEDS[0]), Setting(), {}
     third = {"side_cameras": True} if (log / "driving_log.csv").exists() else {"rate": 2e-3}
     for changes in ([{}, {"sky": 0.35}], [{"flips": True}, {"rate": 3e-4}], [third, {"sky": 0.2}]):
         settings = [best._replace(**change) for change in changes]
         tried |= zip(settings, pool.map(fit, settings), strict=True)
         best = min(tried, key=lambda setting: tried[setting][1])
-    others = pool.map(partial(pilotnet.fit, log, best), SEEDS[1:])
+    others = pool.map(partial(kept_fit, log, best), SEEDS[1:])
     return best, [model for model, _ in (tried[best], *others)]
 
 
@@ -114,7 +126,10 @@ def driven(place: dict, policy: Path, peer: tuple | None) -> tuple[float, float]
 def closed_loop(track: str, folder: Path, pool: ProcessPoolExecutor) -> None:
     place = {"vehicle": "gazebo", "car": "donkey", "map": f"{arguments.bundle}/routes/{track}.npy"}
     place["world"] = f"{arguments.bundle}/worlds/{track}.world"
-    tub = write_tub(folder / "tub", unsteady_drive(place), milliseconds=round(1000 * TUB_PERIOD))
+    kept, tub = (arguments.keep or folder) / f"{track}_tub", folder / "tub"
+    if not (kept / "manifest.json").exists():
+        write_tub(kept, unsteady_drive(place), milliseconds=round(1000 * TUB_PERIOD))
+    tub.symlink_to(kept.absolute())
     policies = list(pool.map(partial(ours, tub), WAYS, SEEDS[:1] * len(WAYS)))
     setting, models = tuned_pilotnets(tub, pool)
     drivers = [
@@ -133,9 +148,17 @@ parser.add_argument("logs", nargs="*", type=Path, help="tubs, Udacity logs or Ai
 parser.add_argument("--bundle", type=Path, help="deepracer-simapp's folder of that name")
 parser.add_argument("--tracks", nargs="+", default=["Bowtie_track"])
 parser.add_argument("--episodes", type=int, default=10)
+parser.add_argument(
+    "--keep", type=Path, help="a folder for PilotNet's fits and Gazebo's tubs, to use again"
+)
+parser.add_argument("--at-once", type=int, default=2, help="runs side by side")
 arguments = parser.parse_args()
 jobs = [(open_loop, log) for log in arguments.logs]
 jobs += [(closed_loop, track) for track in arguments.tracks if arguments.bundle]
 for job, subject in jobs:
-    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(2) as workers:
-        job(subject, Path(scratch), workers)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        ProcessPoolExecutor(arguments.at_once) as workers,
+    ):
+        (folder := Path(scratch, Path(subject).name)).mkdir()
+        job(subject, folder, workers)
