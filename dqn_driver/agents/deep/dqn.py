@@ -21,6 +21,8 @@ from dqn_driver.policy.beliefs import best_of
 
 # About the gap in Q between a good action and its neighbour.
 SOFTNESS = 0.2
+# A recording gives no new frames, so this share of the features is hidden, lest it be memorised.
+DROPOUT = 0.5
 Rows = TypeVar("Rows", Tensor, np.ndarray)
 
 
@@ -176,7 +178,13 @@ class DQN(DeepLearner):
         if not (examples := draw_examples(self.replay, self.settings, self.actions, rng)):
             return torch.zeros((), device=self.device, requires_grad=True)
         frames, states, labels = map(self.tensor, examples)
-        values = self.values_in(self._rows(self.online, self.jittered(frames, rng), states))
+        network = self.online.policy
+        with self.autocast:
+            seen = network.encode(self.jittered(frames, rng), states)
+            if self.settings.imitate:
+                kept = rng.random(tuple(seen.shape), np.float32) >= DROPOUT
+                seen = seen * self.tensor(kept) / (1 - DROPOUT)
+            values = self.values_in(network.outputs(network.trunk(seen)))
         gaps = values - labels[:, None]
         return 0.5 * (gaps - gaps.mean(dim=-1, keepdim=True)).square().mean()
 
