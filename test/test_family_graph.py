@@ -54,7 +54,7 @@ def test_a_lane_learner_stops_on_cleared_episodes_and_then_teaches(processes, tm
     assert {row["stage"] for row in episodes(tmp_path / "run")} == {"supervised"}
 
 
-@pytest.mark.parametrize("teacher", ["scripted", SHIPPED_POLICY], ids=["scripted", "camera"])
+@pytest.mark.parametrize("teacher", ["scripted", "neighborhood"], ids=["scripted", "camera"])
 def test_a_teacher_drives_first_and_then_hands_over(processes, tmp_path, teacher):
     lesson = [f"teacher:={teacher}", "teacher_episodes:=1", "episode_seconds:=15", "epsilon_end:=0"]
     processes.driver(*TRAIN, *lesson, "max_steps:=250").succeeds()

@@ -41,7 +41,7 @@ _DQN = (
     TargetSettings,
     _EPSILON,
     "double_targets conservative_weight return_decay counterfactual_weight",
-    "example_weight view_shift",
+    "example_weight view_shift dropout",
 )
 _PLAIN = (*_DQN, "advantage_weight optimism")
 _WASSERSTEIN = (*_DQN, "confidence q_min q_max posterior_update")
@@ -84,7 +84,13 @@ _ON_A_COURSE = {
 # One dense layer is slow to make its answer depend on the commanded turn.
 _WITH_TURNS = _ON_A_COURSE | {"hidden_units": (96, 64)}
 # The guide gives the corners, and only the returns can tell of what it does not know.
-_FROM_COLLISIONS = _FADING | {"colour_jitter": 0.0, "updates_per_step": 0.33, "guide_steps": 8000}
+_FROM_COLLISIONS = _FADING | {
+    "colour_jitter": 0.0,
+    "updates_per_step": 0.33,
+    "guide_steps": 8000,
+    "optimism": 0.5,
+    "crash_penalty": 6.0,
+}
 # The person's driving shows what is right, so nothing is left to try at random.
 _FROM_TAKEOVERS = _NO_EPSILON | {
     "steering_values": FINE_STEERING, "view_shift": 0.2,
@@ -95,6 +101,7 @@ _FROM_TAKEOVERS = _NO_EPSILON | {
 _IMITATING = {
     "example_weight": 1.0, "conservative_weight": 0.0, "learning_rate": 2e-3,
     "weight_averaging": 0.995, "stack_depth": 1, "command_history": 0, "offline_updates": 3000,
+    "dropout": 0.5,
 }  # fmt: skip
 # Imitation estimates no returns.
 IDLE_IN_IMITATION = names(

@@ -99,6 +99,7 @@ class FamilySettings(Settings):
         0.5,
         needs="example_weight",
     )
+    dropout: float = setting(0.0, "Share of the picture's features hidden in an update.", 0, 0.9)
     snapshots: int = setting(1, "Past targets kept by `averaged_dqn` and `weighted_dqn`.", 1, 50)
     mask_share: float = setting(2 / 3, "Share of steps seen by each bootstrapped head.", 0.01, 1)
     q_min: float = setting(-2.0, "Lowest value in a Wasserstein learner's prior.", -1e6, 1e6)

@@ -2,14 +2,13 @@
 
 import math
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from dqn_driver.core.errors import UserError, refuse_if
 from dqn_driver.policy.actor import Advice
-from dqn_driver.policy.file import Policy
+from dqn_driver.policy.file import Policy, policy_path
 from dqn_driver.policy.observations import Lane
 from dqn_driver.policy.pilot import Pilot
 from dqn_driver.task.maps import load_map
@@ -36,7 +35,7 @@ class PolicyTeacher:
     """Any saved policy, with its own preprocessing and actions."""
 
     def __init__(self, settings: Any) -> None:
-        policy = Policy.load(Path(settings.teacher))
+        policy = Policy.load(policy_path(settings.teacher))
         own = settings.but(**asdict(policy.settings))
         refuse_if(
             own.action_size, f"the teacher {settings.teacher} is for Gymnasium, not for a car"

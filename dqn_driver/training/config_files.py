@@ -21,7 +21,7 @@ ROS_OWN_PARAMETERS = ("start_type_description_service", "qos_overrides")
 MISSPELT = 0.85
 # A stored run that lacks any of these learnt without it.
 NEWER = """normalise_rewards advantage_weight optimism epsilon_hold
-    return_decay counterfactual_weight guide_steps"""
+    return_decay counterfactual_weight guide_steps dropout"""
 
 
 class Filed(NamedTuple):

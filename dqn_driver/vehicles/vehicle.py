@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
-from dqn_driver.core.errors import UserError, refuse_if
+from dqn_driver.core.errors import UserError
 from dqn_driver.core.parts import Part
 from dqn_driver.core.run_settings import VEHICLE_TOPICS, BagSettings, GraphSettings, WiringSettings
 from dqn_driver.core.settings import names
@@ -16,6 +16,7 @@ from dqn_driver.task.gate import Gate, Phase, RealGate, SafetySettings
 from dqn_driver.task.rewards import CentreLine, Reward
 from dqn_driver.task.settings import DrivingSettings, MapSettings, TaskSettings
 from dqn_driver.vehicles.commands import CommandMessage, TwistCommand, TwistStampedCommand
+from dqn_driver.vehicles.courses import check_course, course_defaults
 
 if TYPE_CHECKING:
     from dqn_driver.vehicles.episodes import Bridge, Episodes
@@ -26,11 +27,6 @@ SIMULATOR_DEFAULTS: dict[str, Any] = {"armed": True, "max_speed": 60.0, "max_ste
 REAL_TIME_TRAINING_DEFAULTS = {"updates_per_step": 1.0, "validation_episodes": 12}
 # A late frame should not brake a simulated car in mid-episode.
 TRAINING_WATCHDOG = 0.5
-# A cone, a painted line or a side street must show from further off than a corner.
-COURSE_DEFAULTS = {"frame_width": 64, "frame_height": 24, "stack_depth": 1, "command_history": 3}
-BLOCKED_SHARE = 0.5
-# Half lock is too coarse to pass within a metre of something, so there is also this share of it.
-NUDGE = 0.2
 CAR_IN_A_SIMULATOR = names(CarSettings) - {"car", "wheelbase", "steering_limit"}
 
 
@@ -121,17 +117,7 @@ class Vehicle(Part):
     def defaults(self) -> dict[str, Any]:
         settings, car = self.settings, CARS[self.settings.car]
         defaults: dict[str, Any] = car | {"crop_columns": car["camera_width"]}
-        if settings.has_course:
-            steering = car.get("steering_values", PolicySettings.steering_values)
-            nudge = round(NUDGE * max(steering), 2)
-            defaults |= COURSE_DEFAULTS | {"steering_values": sorted([*steering, -nudge, nudge])}
-        if settings.obstacles:
-            defaults |= {
-                "brake": True,
-                "blocked": BLOCKED_SHARE * (settings.brake and not settings.unmapped),
-            }
-        if not self.is_own:
-            defaults["unmapped"] = settings.brake
+        defaults |= course_defaults(settings, self.is_own)
         if not self.is_real:
             defaults |= SIMULATOR_DEFAULTS
         if settings.trains and self.clock.coasts:
@@ -176,25 +162,7 @@ class Vehicle(Part):
                 "train in a simulator"
             )
         if self.settings.has_course and (self.is_own or self.settings.trains):
-            self._check_course()
-
-    def _check_course(self) -> None:
-        from dqn_driver.task.maps import check_lane, load_map  # a car need not load Shapely
-        from dqn_driver.task.obstacles import Obstacles
-
-        settings = self.settings
-        refuse_if(settings.vector_size, "obstacles, lanes and turns need observation:=camera")
-        refuse_if(
-            settings.teacher == "scripted",
-            "the scripted teacher knows no obstacles, lanes or turns",
-        )
-        refuse_if(
-            settings.blocked and not settings.brake, "blocked roads need a policy with a brake"
-        )
-        if settings.lane_side:
-            check_lane(settings, load_map(settings))
-        if settings.obstacles:
-            Obstacles(settings, load_map(settings)).check()
+            check_course(self.settings)
 
     def probe(
         self, given: Mapping[str, Any], look: Callable[[], AbstractContextManager[RosGraph]]

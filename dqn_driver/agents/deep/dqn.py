@@ -21,8 +21,6 @@ from dqn_driver.policy.beliefs import best_of
 
 # About the gap in Q between a good action and its neighbour.
 SOFTNESS = 0.2
-# A recording gives no new frames, so this share of the features is hidden, lest it be memorised.
-DROPOUT = 0.5
 Rows = TypeVar("Rows", Tensor, np.ndarray)
 
 
@@ -65,7 +63,7 @@ class DQN(DeepLearner):
             self.descend(loss := self._example_loss(rng))
             return {"loss": loss.item()}
         batch, targets, gaps = self._from_cache(rng) if settings.return_decay else self._fresh(rng)
-        rows = self._rows(self.online, batch.frames, batch.states)
+        rows = self._training_rows(batch.frames, batch.states, rng)
         taken = rows.gather(2, batch.actions[:, None, None].expand(-1, rows.shape[1], 1))[..., 0]
         values = self.values_in(rows)
         if settings.advantage_weight:
@@ -148,6 +146,16 @@ class DQN(DeepLearner):
                 *(torch.as_tensor(x, device=self.device) for x in (frames, states))
             )
 
+    def _training_rows(self, frames: Tensor, states: Tensor, rng: np.random.Generator) -> Tensor:
+        network, rate = self.online.policy, self.settings.dropout
+        with self.autocast:
+            seen = network.encode(frames, states)
+            if rate:
+                gains = (rng.random(tuple(seen.shape), np.float32) >= rate) / np.float32(1 - rate)
+                gains[:, seen.shape[1] - network.model.inputs :] = 1  # the commands are kept
+                seen = seen * self.tensor(gains)
+            return network.outputs(network.trunk(seen))
+
     def _fresh(self, rng: np.random.Generator) -> tuple[Batch[Tensor], Tensor, None]:
         batch = self.draw(rng)
         _, values = self.appraise(batch.next_frames, batch.next_states)
@@ -178,13 +186,7 @@ class DQN(DeepLearner):
         if not (examples := draw_examples(self.replay, self.settings, self.actions, rng)):
             return torch.zeros((), device=self.device, requires_grad=True)
         frames, states, labels = map(self.tensor, examples)
-        network = self.online.policy
-        with self.autocast:
-            seen = network.encode(self.jittered(frames, rng), states)
-            if self.settings.imitate:
-                kept = rng.random(tuple(seen.shape), np.float32) >= DROPOUT
-                seen = seen * self.tensor(kept) / (1 - DROPOUT)
-            values = self.values_in(network.outputs(network.trunk(seen)))
+        values = self.values_in(self._training_rows(self.jittered(frames, rng), states, rng))
         gaps = values - labels[:, None]
         return 0.5 * (gaps - gaps.mean(dim=-1, keepdim=True)).square().mean()
 

@@ -3,7 +3,6 @@
 import math
 import time
 from collections import deque
-from pathlib import Path
 from typing import Any
 
 from nav_msgs.msg import Odometry
@@ -17,7 +16,7 @@ from dqn_driver.core.errors import UserError
 from dqn_driver.core.settings import values_in
 from dqn_driver.policy.actor import Actor, Advice, WeightsMetadata
 from dqn_driver.policy.exploration import Explorer
-from dqn_driver.policy.file import Policy
+from dqn_driver.policy.file import Policy, policy_path
 from dqn_driver.policy.model import Inference
 from dqn_driver.policy.scene import SceneProfile
 from dqn_driver.policy.settings import CameraSettings
@@ -97,8 +96,8 @@ class PolicyNode(DriverNode):
         if self.config.record:  # or the last decision could leave with this process
             self._decisions.wait_for_all_acked(Duration(seconds=1))
 
-    def _load(self, path: str) -> None:
-        policy = Policy.load(Path(path).expanduser())
+    def _load(self, name: str) -> None:
+        policy = Policy.load(path := policy_path(name))
         settings, network = policy.settings, policy.network()
         car = {
             name: policy.task[name]
@@ -126,7 +125,7 @@ class PolicyNode(DriverNode):
             doubts = "; ".join(policy.doubts())
             self._diagnostics.warn(doubts and f"Take care with {path}: {doubts}")
         if self._in_use:
-            self._in_use.publish(blob_message(Path(path).expanduser().read_bytes()))
+            self._in_use.publish(blob_message(path.read_bytes()))
 
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         try:

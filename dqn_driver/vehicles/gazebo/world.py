@@ -22,14 +22,15 @@ class GazeboWorld(CarWorld):
         )
 
     def place(self, start: Pose, rng: np.random.Generator) -> CarState:
-        if self.settings.obstacles:
-            self._show_things(start)
+        self._pose = start
+        self._show_things()
         return self._on_map(self._gazebo.place(_moved(start, -self._origin)))
 
     def advance(self, command: Command) -> CarState:
-        if self.settings.obstacles:
-            self._show_things(self.state.pose)
-        return self._on_map(self._gazebo.advance(command.controls.steering, command.speed))
+        self._show_things()
+        state = self._on_map(self._gazebo.advance(command.controls.steering, command.speed))
+        self._pose = state.pose
+        return state
 
     def render(self) -> np.ndarray:
         return self._gazebo.image
@@ -37,9 +38,10 @@ class GazeboWorld(CarWorld):
     def close(self) -> None:
         self._gazebo.close()
 
-    def _show_things(self, car: Pose) -> None:
-        moves = self._stock.moves(self.things, complex(car.x, car.y), complex(*self._origin))
-        self._gazebo.move_models(moves)
+    def _show_things(self) -> None:
+        if self.settings.obstacles:
+            car, origin = complex(*self._pose[:2]), complex(*self._origin)
+            self._gazebo.move_models(self._stock.moves(self.things, car, origin))
 
     def _on_map(self, state: CarState) -> CarState:
         return state._replace(pose=_moved(state.pose, self._origin))
