@@ -18,7 +18,7 @@ def course_defaults(settings: Any, knows_obstacles: bool) -> dict[str, Any]:
         return {}
     steering = CARS[settings.car].get("steering_values", ActionSettings.steering_values)
     nudge = round(NUDGE * max(steering), 2)
-    defaults = VIEW | {"steering_values": sorted([*steering, -nudge, nudge])}
+    defaults: dict[str, Any] = VIEW | {"steering_values": sorted([*steering, -nudge, nudge])}
     if settings.obstacles:
         can_stop = settings.brake and not settings.unmapped
         defaults |= {"brake": True, "blocked": BLOCKED_SHARE * can_stop}
