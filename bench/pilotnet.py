@@ -21,6 +21,7 @@ from dqn_driver.training.recordings.held_out import Stretches
 UPDATES, UPDATES_BETWEEN, PATIENCE, BATCH = 2000, 50, 8, 64
 HAS_BFLOAT16 = has_bfloat16()
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+torch.set_num_threads(1)  # fits run side by side, and a forked thread pool would hang
 
 
 class Setting(NamedTuple):
@@ -73,7 +74,6 @@ def rmse(model: nn.Module, frames: np.ndarray, steering: np.ndarray) -> float:
 
 def fit(path: Path, setting: Setting, seed: int) -> tuple[nn.Module, float]:
     """On every frame, but for the stretches that ours holds out. Returns the best, by those."""
-    torch.set_num_threads(1)
     torch.manual_seed(seed)
     frames, steering, seconds = read(path, setting, 0.03)
     stretches, rng = Stretches(), np.random.default_rng(seed)

@@ -16,12 +16,12 @@ from dqn_driver.task.decision import Stage
 HELD_OUT = Stage.LEARNING
 # An error of the whole range of speeds counts as much as this error of steering.
 SPEED_WEIGHT = 0.5
-# A view that is turned is put right by turning the wheels as far. A recording's driver is taken
-# to turn them less: this times the RMS of their own steering, since a gentle one corrects gently.
-RECORDED_RECOVERY, STEPS_FOR_RMS = 0.65, 2000
+# A view that is turned is put right by turning the wheels as far. The drivers of real recordings
+# turn them this share as far.
+RECORDED_RECOVERY = 0.35
 STEADIED_STEPS = 4
 # A step aside moves the near rows this many times as far as a likely turn moves them all.
-ASIDE = 2.5
+ASIDE, RECORDED_ASIDE = 2.5, 1.0
 
 
 class Examples(NamedTuple):
@@ -49,12 +49,10 @@ def draw_examples(
     steering = _intended(replay, slots)
     # The far rows show the heading, and the near ones also the place on the road.
     far, aside = rng.uniform(-settings.view_shift, settings.view_shift, (2, len(slots), 1))
-    aside *= ASIDE
+    aside *= RECORDED_ASIDE if settings.imitate else ASIDE
     frames = shifted(replay.frames(slots), np.array([far, far + aside]))
     turn = (far + aside / 2)[:, 0] * 2 * math.tan(math.radians(settings.sim_fov) / 2)
-    steering += (
-        (_recovery(replay, taught) if settings.imitate else 1) * turn / settings.steering_limit
-    )
+    steering += (RECORDED_RECOVERY if settings.imitate else 1) * turn / settings.steering_limit
     if settings.mirror == "true":
         half = len(slots) // 2
         frames[:half], steering[:half] = frames[:half, :, :, ::-1], -steering[:half]
@@ -63,11 +61,6 @@ def draw_examples(
     # Another step's past commands, or copying the last would pass for driving.
     states = replay["state"][rng.choice(taught, len(slots))]
     return Examples(frames, states, -(errors**2).sum(axis=2, dtype=np.float32))
-
-
-def _recovery(replay: Replay, taught: np.ndarray) -> float:
-    steering = replay["steering"][taught[:: len(taught) // STEPS_FOR_RMS + 1]]
-    return RECORDED_RECOVERY * math.sqrt(np.square(steering).mean())
 
 
 def _intended(replay: Replay, slots: np.ndarray) -> np.ndarray:
