@@ -7,6 +7,7 @@
     sim_variety: 1.0
     # So many looks need many more steps, and fewer updates on each.
     updates_per_step: 0.2
+    dropout: 0.0
     weight_averaging: 0.999
     replay_capacity: 150000
     checkpoint_seconds: 600.0

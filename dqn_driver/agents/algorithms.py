@@ -78,8 +78,9 @@ _FADING = FROM_REWARD | _LAMBDA | _WIDE_GAPS | {
 }  # fmt: skip
 # Obstacles, lanes and turns take many more updates to see. The simulator itself varies the colours.
 _ON_A_COURSE = {
-    "gamma": 0.3, "updates_per_step": 1.0, "surprise_exponent": 1.0, "learning_rate": 2e-3,
-    "weight_decay": 0.1, "weight_averaging": 0.997, "colour_jitter": 0.0,
+    "gamma": 0.3, "updates_per_step": 0.6, "surprise_exponent": 1.0, "learning_rate": 2e-3,
+    "weight_decay": 0.1, "weight_averaging": 0.997, "colour_jitter": 0.0, "dropout": 0.3,
+    "validation_interval": 2500,
 }  # fmt: skip
 # One dense layer is slow to make its answer depend on the commanded turn.
 _WITH_TURNS = _ON_A_COURSE | {"hidden_units": (96, 64)}
