@@ -13,11 +13,13 @@ from processes import wait_until
 from dqn_driver.ros.commands import interface
 from dqn_driver.task.maps import load_map
 from dqn_driver.task.pose import Pose
+from dqn_driver.task.referee import Ending
 from dqn_driver.training.checkpoint import load_checkpoint
 from dqn_driver.training.config import Config
 from dqn_driver.training.config_files import read_config
 from dqn_driver.vehicles.airsim.rpc import RpcClient
 from dqn_driver.vehicles.airsim.settings import AirSimSettings
+from dqn_driver.vehicles.airsim.stand_in_world import GLANCING
 
 pytestmark = pytest.mark.skipif(not find_spec("airsim_interfaces"), reason="make interfaces")
 COMMANDS = "/airsim_node/PhysXCar/car_cmd"
@@ -54,7 +56,8 @@ def stored_steps(tmp_path):
     assert (steps["episode"][after] == steps["episode"][before]).all()
     assert (steps["step"][after] == steps["step"][before] + 1).all()
     ahead = (place[after] - place[before]) / np.exp(1j * steps["yaw"][before])
-    assert np.abs(np.angle(ahead[np.abs(ahead) > 0.05])).max() < 0.4
+    slide = GLANCING[-1] * (steps["ending"][after] == Ending.COLLISION)  # along what it hit
+    assert (np.abs(np.angle(ahead)) < 0.4 + slide)[np.abs(ahead) > 0.05].all()
     assert np.abs(ahead).max() < 5
     first = steps["step"] == 0
     assert steps["distance"][first].max() < 0.5
