@@ -20,7 +20,6 @@ from dqn_driver.training.recordings.held_out import Stretches
 
 UPDATES, UPDATES_BETWEEN, PATIENCE, BATCH = 2000, 50, 8, 64
 HAS_BFLOAT16 = has_bfloat16()
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 torch.set_num_threads(1)  # fits run side by side, and a forked thread pool would hang
 
 
@@ -53,13 +52,12 @@ def network() -> nn.Module:
     layers += [nn.Flatten(), nn.Dropout(0.3)]
     for inputs, units in [(1152, 100), (100, 50), (50, 10)]:
         layers += [nn.Linear(inputs, units), nn.ELU()]
-    return nn.Sequential(*layers, nn.Linear(10, 1)).to(DEVICE, memory_format=torch.channels_last)
+    return nn.Sequential(*layers, nn.Linear(10, 1)).to(memory_format=torch.channels_last)
 
 
 def outputs(model: nn.Module, frames: np.ndarray) -> torch.Tensor:
     with torch.autocast("cpu", torch.bfloat16, HAS_BFLOAT16):
-        inputs = torch.from_numpy(frames).to(DEVICE).permute(0, 3, 1, 2) / 127.5 - 1
-        return model(inputs)[:, 0].float().cpu()
+        return model(torch.from_numpy(frames).permute(0, 3, 1, 2) / 127.5 - 1)[:, 0].float()
 
 
 @torch.no_grad()

@@ -56,7 +56,7 @@ def kept_fit(log: Path, setting: Setting, seed: int) -> tuple:
     if not (file := (arguments.keep or log.parent) / f"{name}.pt").exists():
         model, error = pilotnet.fit(log, setting, seed)
         torch.save((model.state_dict(), error), file)
-    (weights, error), model = torch.load(file, pilotnet.DEVICE), pilotnet.network()
+    (weights, error), model = torch.load(file), pilotnet.network()
     model.load_state_dict(weights)
     return model, error
 
