@@ -84,14 +84,6 @@ _ON_A_COURSE = {
 }  # fmt: skip
 # One dense layer is slow to make its answer depend on the commanded turn.
 _WITH_TURNS = _ON_A_COURSE | {"hidden_units": (96, 64)}
-# The guide gives the corners, and only the returns can tell of what it does not know.
-_FROM_COLLISIONS = _FADING | {
-    "colour_jitter": 0.0,
-    "updates_per_step": 0.33,
-    "guide_steps": 8000,
-    "optimism": 0.5,
-    "crash_penalty": 6.0,
-}
 # The person's driving shows what is right, so nothing is left to try at random.
 _FROM_TAKEOVERS = _NO_EPSILON | {
     "steering_values": FINE_STEERING, "view_shift": 0.2,
@@ -238,8 +230,6 @@ class Algorithm(Part):
             return {}
         if not settings.guide_weight:
             return self.recipe.unguided
-        if settings.unmapped and self.recipe.guided:
-            return _FROM_COLLISIONS
         if settings.has_course:
             course = _WITH_TURNS if settings.turns else _ON_A_COURSE
             return course if self.recipe.guided else {}

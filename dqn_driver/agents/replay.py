@@ -11,13 +11,13 @@ from dqn_driver.core.formats import Arrays
 from dqn_driver.task.actions import ActionTable
 from dqn_driver.task.decision import Stage
 from dqn_driver.task.referee import Ending
-from dqn_driver.task.rewards import Rewards
+from dqn_driver.task.rewards import Reward, Rewards
 
 NO_STEP = -1
 PRIORITY_OF_NEW_STEPS = 3.0
 LEAST_PRIORITY = 0.05
 CANDIDATES_PER_DRAW = 8
-RANGE_SAMPLE = 4096
+RANGE_SAMPLE = LABELLED_AT_ONCE = 4096
 WINNING_SHARE = 1.5
 # Taken off every step for ever, which changes no choice and keeps a good driver's values near 0.
 TYPICAL = 0.8
@@ -108,15 +108,15 @@ class Replay:
         self.added += len(steps)
         self._reward_range = None
 
-    def steps(self) -> np.ndarray:
-        """A copy of all, by slot."""
-        steps = np.zeros(len(self), step_dtype(self._settings))
+    def steps(self, slots: np.ndarray) -> np.ndarray:
+        steps = np.zeros(len(slots), step_dtype(self._settings))
         for name in steps.dtype.names or ():
-            steps[name] = self[name][: len(self)]
+            steps[name] = self[name][slots]
         return steps
 
-    def relabel(self, rewards: Rewards) -> None:
-        self["action_reward"][: len(self)], self["labels"][: len(self)] = rewards[1:]
+    def relabel(self, slots: np.ndarray, reward: Reward) -> None:
+        for part in np.split(slots, range(LABELLED_AT_ONCE, len(slots), LABELLED_AT_ONCE)):
+            _, self["action_reward"][part], self["labels"][part] = reward.shaped(self.steps(part))
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Slots of `count` steps that start a transition, uniformly. Needs `can_sample`."""
@@ -140,6 +140,13 @@ class Replay:
         ends = np.arange(max(serial, self.added - len(self)), self.added)
         starts = self["predecessor"][ends % self.capacity]
         return starts[self.usable(starts)] % self.capacity
+
+    def episode_up_to(self, slot: int) -> np.ndarray:
+        """The slots of as many of its steps as lead there unbroken, in order."""
+        slots = [slot]
+        while (serial := self["predecessor"][slots[-1]]) >= self.added - len(self):
+            slots.append(serial % self.capacity)
+        return np.array(slots[::-1])
 
     def following(self, slots: np.ndarray) -> np.ndarray:
         return self["successor"][slots] % self.capacity

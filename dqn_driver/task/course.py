@@ -29,8 +29,6 @@ SPARE = 0.5
 TOGETHER = 11.0
 # A camera loses sight of what it is passing, so the way back is gentle.
 RETURN = 0.7
-# Where obstacles are unmapped that always holds, on a road that bends less than this, in radians.
-STRAIGHT = 0.6
 
 
 class Guidance(NamedTuple):
@@ -54,12 +52,15 @@ class Course:
         self._rng, self._allowed, self.has_strayed = rng, set(Turn), False
         self._route.start(pose)
 
-    def guide(self, pose: Pose, things: np.ndarray) -> Guidance:
+    def guide(self, pose: Pose, things: np.ndarray, told: Turn | None = None) -> Guidance:
+        """`told` is for a drive that is over, whose turns were drawn then."""
         route, roads = self._route, self._roads
         places = route.follow(pose)
         if places[0].gap > roads.width:  # it has taken a way that has no line
             route.start(pose)
             places = route.follow(pose)
+        if told is not None:
+            self._allow(told)
         places = [place for place in places if place.turn in self._allowed]
         self.has_strayed |= places[0].gap > roads.width and self._settings.commands_turns
         near = [place for place in places if place.gap < places[0].gap + TIE * self._unit]
@@ -82,7 +83,10 @@ class Course:
         turns = [Turn.LEFT, Turn.STRAIGHT, Turn.RIGHT] if is_any else list(route.ways)
         self._turn = turns[rng.integers(len(turns))]
         self._notice = rng.uniform(*NOTICE) * self._unit
-        usual = [turn for turn in (self._turn, Turn.STRAIGHT) if turn in route.ways]
+        self._allow(self._turn)
+
+    def _allow(self, told: Turn) -> None:
+        usual = [turn for turn in (told, Turn.STRAIGHT) if turn in self._route.ways]
         self._allowed = set(usual[:1] or Turn)
 
     def _aims(self, pose: Pose, place: Place, things: np.ndarray) -> tuple[list[float], float]:
@@ -93,12 +97,10 @@ class Course:
         beyond = np.abs(line - at) >= np.hypot(self._reach, place.gap)
         ahead = int(beyond.argmax()) if beyond.any() else len(line) - 1
         offsets, room = [0.0], 0.0
-        if self._settings.obstacles or self._settings.unmapped:
+        if len(things):
             aside = ((at - line[0]) / lefts[0]).real
             back = aside - np.clip(aside, -RETURN * self._unit, RETURN * self._unit)
-            is_passing = (np.abs(things["at"] - at) < TOGETHER * self._unit).any()
-            is_straight = abs(cmath.phase(lefts[len(line) // 2] / lefts[0])) < STRAIGHT
-            back *= is_passing or (self._settings.unmapped and is_straight)
+            back *= (np.abs(things["at"] - at) < TOGETHER * self._unit).any()
             drift = (heading / lefts[0]).real
             offsets, room = self._way_round(place, line, lefts, things, (aside, drift, back))
         aims = line[ahead] + lefts[ahead] * np.array(offsets)

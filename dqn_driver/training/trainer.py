@@ -56,6 +56,11 @@ class Trainer:
         self.reward, self._task = vehicle_of(config).reward(), task_of(config)
         self._rng = np.random.default_rng(config.seed)
         self._is_taught_first = bool(config.teacher) and not vehicle_of(config).has_person
+        self._hindsight = None
+        if config.unmapped and config.guide_weight:
+            from dqn_driver.training.hindsight import Hindsight  # it needs torch
+
+            self._hindsight = Hindsight(config, self.replay)
 
     @property
     def is_supervised(self) -> bool:
@@ -149,6 +154,8 @@ class Trainer:
         due = [n for n in MEASURED_AT if before < n <= self.replay.added]
         if due and self.reward.needs_map:
             self._calibrate(is_last=MEASURED_AT[-1] in due)
+        if self._hindsight and len(slots := self._hindsight.review(len(steps))):
+            self.replay.relabel(slots, self.reward)
         earned = rewards.arrival + rewards.action * (steps["ending"] == 0)
         self.largest_reward = max(self.largest_reward, float(np.abs(earned).max()))
         return earned
@@ -160,7 +167,7 @@ class Trainer:
         if response:
             self._adapt(response)
         if response and self.config.guide_weight:
-            replay.relabel(self.reward.shaped(replay.steps()))
+            replay.relabel(np.arange(len(replay)), self.reward)
 
     def _adapt(self, response: Response) -> None:
         self.reward.adapt(response)
