@@ -11,8 +11,8 @@ from dqn_driver.task.things import SIZES, THING, Kind
 SPACING = 0.5
 # Looks that are this near each other, along the road and across it, are at one place.
 ONE_PLACE = (1.2, 0.3)
-# A thing needs this many places, all this near the first, where a hit is more likely than not.
-FEWEST, ONE_THING = 10, 3.0
+# A thing needs this many places where a hit is this likely, all this near the first.
+FEWEST, LIKELY, ONE_THING = 10, 0.6, (4.0, 4.5)
 # It hides the road behind it, so sightings there are not another thing.
 SHADOW = (7.0, 1.6)
 
@@ -26,12 +26,13 @@ def things_from(
 ) -> np.ndarray:
     """`chances` are that a car whose nose is at one of `places` has hit something."""
     unit = settings.scale
-    suspects = np.flatnonzero(chances > 0.5)
-    off_centre = roads.nearest(shapely.points(xy(places[suspects])))[1]
-    suspects = suspects[off_centre < settings.off_road_distance]
-    places = places / unit
-    suspects = suspects[_consensus(places, gazes, chances, suspects) > 0.5]
-    things = _gathered(places[suspects], gazes[suspects], settings.car_width / unit)
+    suspects = np.flatnonzero(chances > LIKELY)
+    suspects = suspects[_consensus(places / unit, gazes, chances, suspects) > LIKELY]
+    segments, off_centre = roads.nearest(shapely.points(xy(places[suspects])))
+    ways = np.exp(1j * np.take(roads.headings, segments))
+    ways[(ways / gazes[suspects]).real < 0] *= -1
+    on_road = off_centre < settings.off_road_distance
+    things = _gathered(places[suspects][on_road] / unit, ways[on_road], settings.car_width / unit)
     things["at"] *= unit
     things["size"] *= unit
     return things
@@ -49,20 +50,22 @@ def _consensus(
     return total / (np.bincount(which, minlength=len(suspects)) + 1)
 
 
-def _gathered(places: np.ndarray, gazes: np.ndarray, car_width: float) -> np.ndarray:
+def _gathered(places: np.ndarray, ways: np.ndarray, car_width: float) -> np.ndarray:
     """No camera sees how long a thing is, so each is taken to be as long as a car."""
     (length, widest, height), things = SIZES[Kind.CAR], []
     while len(places):
-        relative = (places - places[0]) / gazes[0]
-        body = relative[np.maximum(np.abs(relative.real), np.abs(relative.imag)) < ONE_THING]
+        relative = (places - places[0]) / ways[0]
+        body = relative[
+            (np.abs(relative.real) < ONE_THING[0]) & (np.abs(relative.imag) < ONE_THING[1])
+        ]
         is_used = relative == 0
         if len(body) >= FEWEST:
             right, left = np.quantile(body.imag, (0.05, 0.95))
             middle = complex(np.quantile(body.real, 0.1) + length, (left + right) / 2)
             width = np.clip((left - right + SPACING - car_width) / 2, SIZES[Kind.CONE][1], widest)
-            at = places[0] + gazes[0] * middle
-            things.append((Kind.BOX, at, gazes[0], (length, width, height), 0))
+            at = places[0] + ways[0] * middle
+            things.append((Kind.BOX, at, ways[0], (length, width, height), 0))
             is_behind = np.abs(relative.real - length) < SHADOW[0]
             is_used |= is_behind & (np.abs(relative.imag - middle.imag) < width + SHADOW[1])
-        places, gazes = places[~is_used], gazes[~is_used]
+        places, ways = places[~is_used], ways[~is_used]
     return np.array(things, THING)

@@ -4,6 +4,8 @@ Where the car drove and where it crashed teach a detector. That puts things on e
 episode's own map, and the guide then labels the way round them that the car should have taken.
 """
 
+import math
+
 import numpy as np
 
 from dqn_driver.agents.deep.detector import Detector, Trials
@@ -19,12 +21,12 @@ from dqn_driver.training.config import Config
 # The detector is fitted at this step, and again whenever the steps have doubled.
 FIRST_FIT = 1000
 # Metres, at the sedan's scale: where it looks, and how far the car goes between looks.
-AHEAD, ACROSS = np.arange(5, 13, 1.5), np.arange(-5, 5 + SPACING, SPACING)
+AHEAD, ACROSS = np.arange(5, 13, 1.5), np.arange(-6, 6 + SPACING, SPACING)
 BETWEEN_LOOKS = 1.7
-# Of the distance ahead. Further aside, a thing is seen from another angle than any that was hit.
-MOST_ASIDE = 0.6
+# Of the distance ahead, if the camera sees as far aside.
+MOST_ASIDE = 0.8
 # A collision is known this well along the path, and the path is not surely free for this far back.
-CONTACT, UNSURE = np.linspace(-1, 1, 5), 3.0
+CONTACT, UNSURE = np.linspace(-1, 1, 5), 2.0
 
 
 class Hindsight:
@@ -73,7 +75,7 @@ class Hindsight:
             places, hit = np.hstack([places, contact]), np.hstack([hit, is_near])
             is_known = np.hstack([is_known, is_near])
         points = (places - eyes[:, None]) / gazes[:, None]
-        is_known &= _is_in_sight(points / unit)
+        is_known &= self._is_in_sight(points / unit)
         return Trials(slots[is_known.nonzero()[0]], points[is_known], hit[is_known])
 
     def _things_along(self, slots: np.ndarray, detector: Detector) -> np.ndarray:
@@ -81,7 +83,7 @@ class Hindsight:
         eyes, gazes = self._points(slots, config.camera_ahead)
         _, looks = np.unique(_metres_along(eyes) // (BETWEEN_LOOKS * unit), return_index=True)
         points = (AHEAD[:, None] + 1j * ACROSS).ravel()
-        points = points[_is_in_sight(points)] * unit
+        points = points[self._is_in_sight(points)] * unit
         places = eyes[looks, None] + gazes[looks, None] * points
         chances = detector.chances(slots[looks], points)
         return things_from(
@@ -99,6 +101,11 @@ class Hindsight:
             for name in ("room", "aim_left", "aim_right"):
                 replay[name][slot] = getattr(guidance, name)
 
+    def _is_in_sight(self, points: np.ndarray) -> np.ndarray:
+        aside = min(MOST_ASIDE, math.tan(math.radians(self._config.sim_fov) / 2))
+        is_in_range = (points.real > AHEAD[0] - 0.5) & (points.real < AHEAD[-1] + 0.5)
+        return is_in_range & (np.abs(points.imag) < aside * points.real)
+
     def _points(self, slots: np.ndarray, ahead: float) -> tuple[np.ndarray, np.ndarray]:
         """That far ahead of the car's middle at each step; and the way that it faced."""
         x, y, yaw = (self._replay[name][slots] for name in Pose._fields)
@@ -107,8 +114,3 @@ class Hindsight:
 
 def _metres_along(path: np.ndarray) -> np.ndarray:
     return np.abs(np.diff(path, prepend=path[0])).cumsum()
-
-
-def _is_in_sight(points: np.ndarray) -> np.ndarray:
-    is_in_range = (points.real > AHEAD[0] - 0.5) & (points.real < AHEAD[-1] + 0.5)
-    return is_in_range & (np.abs(points.imag) < MOST_ASIDE * points.real)

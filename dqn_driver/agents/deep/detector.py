@@ -15,8 +15,8 @@ from torch.nn import functional
 from dqn_driver.agents.settings import LearnerSettings
 
 # The window stands upright on the point. Metres, at the sedan's scale.
-ACROSS, HEIGHTS = np.linspace(1.8, -1.8, 10), np.linspace(1.25, -0.5, 6)
-UPDATES, HITS_IN_A_BATCH, MISSES_IN_A_BATCH = 500, 32, 96
+ACROSS, HEIGHTS = np.linspace(1.4, -1.4, 8), np.linspace(1.4, -0.5, 7)
+UPDATES, HITS_IN_A_BATCH, MISSES_IN_A_BATCH = 700, 32, 96
 FRAMES_AT_ONCE = 32
 
 
