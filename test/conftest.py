@@ -14,8 +14,6 @@ settings.load_profile("seeded")
 # Tests stay on this host, and off the domain that real vehicles use by default.
 os.environ["ROS_DOMAIN_ID"] = str(1 + os.getpid() % 100)
 os.environ |= THIS_HOST_ONLY
-# Other tests run beside these, and give way to them.
-IN_REAL_TIME = ("test_airsim", "test_drive", "test_drive_faults", "test_nodes", "test_own_car")
 LONGEST = ("test_airsim", "test_bags", "test_gazebo", "test_own_car", "test_training_graph")
 
 
@@ -32,7 +30,7 @@ def pytest_sessionfinish(session, exitstatus):
 
 @pytest.fixture
 def processes(tmp_path, request):
-    started = Processes(tmp_path, is_urgent=request.path.stem in IN_REAL_TIME)
+    started = Processes(tmp_path, is_urgent=bool(request.node.get_closest_marker("real_time")))
     yield started
     started.end_all()
 

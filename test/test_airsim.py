@@ -21,7 +21,10 @@ from dqn_driver.vehicles.airsim.rpc import RpcClient
 from dqn_driver.vehicles.airsim.settings import AirSimSettings
 from dqn_driver.vehicles.airsim.stand_in_world import GLANCING
 
-pytestmark = pytest.mark.skipif(not find_spec("airsim_interfaces"), reason="make interfaces")
+pytestmark = [
+    pytest.mark.real_time,
+    pytest.mark.skipif(not find_spec("airsim_interfaces"), reason="make interfaces"),
+]
 COMMANDS = "/airsim_node/PhysXCar/car_cmd"
 
 

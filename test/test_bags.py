@@ -25,6 +25,7 @@ REAL = (
     f"policy:={SHIPPED_POLICY}",
     "armed:=true",
     "record:=true",
+    "watchdog:=2",  # a busy machine must not disarm it
     "run_dir:=run",
 )
 
@@ -54,6 +55,7 @@ def test_a_recorded_drive_replays_to_the_same_actions(processes, tmp_path):
     assert (tmp_path / "v.mp4").stat().st_size > 10_000
 
 
+@pytest.mark.real_time
 def test_a_killed_recorder_loses_under_a_second_and_replay_commands_nothing(
     processes, probe, tmp_path
 ):
@@ -75,6 +77,7 @@ def test_a_killed_recorder_loses_under_a_second_and_replay_commands_nothing(
     assert len(vehicle.commands) == heard
 
 
+@pytest.mark.real_time
 def test_a_full_disk_stops_the_recording_and_not_the_car(processes, probe, tmp_path):
     vehicle, run = Vehicle(probe), processes.driver(*REAL)
     wait_until(lambda: vehicle.moving)
@@ -120,6 +123,7 @@ def test_the_conservative_term_by_hand():
     assert conservative_penalty(q, torch.tensor([0])).item() == pytest.approx(SOFTNESS * np.log(4))
 
 
+@pytest.mark.real_time
 def test_a_watched_drive_is_compared_with_whoever_drove(processes, probe, tmp_path):
     constant_policy(3).save(tmp_path / "right")
     vehicle, human = Vehicle(probe), probe.node.create_publisher(Twist, "/command", 1)

@@ -73,6 +73,7 @@ def small_cars_policy(tmp_path_factory):
     return run / "right"
 
 
+@pytest.mark.real_time
 def test_a_real_vehicle_is_driven_as_the_car_that_trained(processes, probe, small_cars_policy):
     vehicle = Vehicle(probe)
     processes.driver("drive", "vehicle:=twist", f"policy:={small_cars_policy}", "armed:=true")

@@ -29,6 +29,7 @@ from dqn_driver.vehicles.commands import (
     TwistStampedCommand,
 )
 
+pytestmark = pytest.mark.real_time
 SHIPPED = f"policy:={SHIPPED_POLICY}"
 EPISODE_WITH_AN_EARLY_CORNER = 15
 

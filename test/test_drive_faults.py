@@ -23,6 +23,7 @@ from dqn_driver.ros import topics
 from dqn_driver.ros.messages import numbers_from, numbers_message, stamped
 from dqn_driver.task.decision import Decision
 
+pytestmark = pytest.mark.real_time
 # The watchdog's time, and a little for a busy test machine to deliver the stop to this process.
 DEADLINE = 0.3 + 0.1
 # For faults that take a few frames to be sure of, and for a safety node that is gone.

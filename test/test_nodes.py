@@ -17,6 +17,8 @@ from dqn_driver.ros import topics
 from dqn_driver.ros.messages import blob_message, image_message, stamped
 from dqn_driver.training.config import Config
 
+pytestmark = pytest.mark.real_time
+
 
 def test_parameters_are_declared_described_and_checked(processes, probe):
     processes.node("trainer", "gamma:=1")

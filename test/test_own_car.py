@@ -15,6 +15,7 @@ from vehicle import Vehicle
 
 from dqn_driver.policy.file import Policy
 
+pytestmark = pytest.mark.real_time
 PLACE = ("car:=f1tenth", "map:=circuit")
 ARMED = ("run_dir:=run", "armed:=true")
 

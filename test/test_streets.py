@@ -194,6 +194,7 @@ def test_the_graph_tells_the_policy_the_turns_and_the_report_shows_them(processe
     assert (np.sign(states[:, 3]) == told).mean() > 0.95
 
 
+@pytest.mark.real_time
 def test_the_shipped_policy_drives_to_a_goal_and_stops(processes, probe):
     from geometry_msgs.msg import PoseStamped
     from nav_msgs.msg import Odometry
