@@ -21,7 +21,7 @@ from dqn_driver.training.evaluation import evaluation_config
 FIRST_SEED, GOAL_METRES = 20, 500
 TASKS = {
     "obstacles": ["obstacles:=2", "max_steps:=15000"],
-    "collisions": ["obstacles:=2", "unmapped:=true", "max_steps:=60000"],
+    "collisions": ["obstacles:=2", "unmapped:=true", "max_steps:=15000"],
     "lane": ["lane:=right", "max_steps:=15000"],
     "turns": ["turns:=true", "max_steps:=30000"],
 }

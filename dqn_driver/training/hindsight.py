@@ -5,6 +5,7 @@ episode's own map, and the guide then labels the way round them that the car sho
 """
 
 import math
+from collections import deque
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from dqn_driver.training.config import Config
 
 # The detector is fitted at this step, and again whenever the steps have doubled.
 FIRST_FIT = 1000
+# A large memory is reviewed in parts, so that Ctrl-C never waits long.
+STEPS_AT_ONCE = 10_000
 # Metres, at the sedan's scale: where it looks, and how far the car goes between looks.
 AHEAD, ACROSS = np.arange(5, 13, 1.5), np.arange(-6, 6 + SPACING, SPACING)
 BETWEEN_LOOKS = 1.7
@@ -35,23 +38,29 @@ class Hindsight:
         self._course = Course(config.but(turns=False), self._roads)
         self._detector: Detector | None = None
         self._next_fit = FIRST_FIT
+        self._waiting = deque[int]()  # the serial number of each episode's last step
 
     def review(self, count: int) -> np.ndarray:
         """Call it after adding `count` steps. Gives the slots whose guidance it has rewritten."""
         replay = self._replay
-        new = np.arange(replay.added - count, replay.added) % replay.capacity
-        lasts = new[replay["ending"][new] != Ending.NONE]
+        oldest, new = replay.added - len(replay), np.arange(replay.added - count, replay.added)
         if replay.added >= self._next_fit:
-            lasts = np.flatnonzero(replay["successor"][: len(replay)] == NO_STEP)
-            self._fit(lasts)
-        reviewed = [np.zeros(0, int)]
-        if self._detector:
-            replay["priority"][new] = 0  # until its episode ends, a step's labels may be wrong
-            for slots in map(replay.episode_up_to, lasts):
+            serials = np.arange(oldest, replay.added)
+            lasts = serials[replay["successor"][serials % replay.capacity] == NO_STEP]
+            self._fit(lasts % replay.capacity)
+            self._waiting = deque(lasts)
+        elif self._detector:
+            self._waiting.extend(new[replay["ending"][new % replay.capacity] != Ending.NONE])
+        if self._detector:  # until its episode has been reviewed, a step's labels may be wrong
+            replay["priority"][new % replay.capacity] = 0
+        reviewed = np.zeros(0, int)
+        while self._detector and self._waiting and len(reviewed) < STEPS_AT_ONCE:
+            if (last := self._waiting.pop()) >= oldest:
+                slots = replay.episode_up_to(last % replay.capacity)
                 self._guide_round(self._things_along(slots, self._detector), slots)
-                replay["priority"][slots] = PRIORITY_OF_NEW_STEPS
-                reviewed.append(slots)
-        return np.concatenate(reviewed)
+                reviewed = np.append(reviewed, slots)
+        replay["priority"][reviewed] = PRIORITY_OF_NEW_STEPS
+        return reviewed
 
     def _fit(self, lasts: np.ndarray) -> None:
         replay = self._replay
