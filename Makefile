@@ -52,8 +52,10 @@ docs: setup
 lock: bench
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements/lock.txt
 
-$(VENV)/.setup: setup.py requirements/*.txt
-	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.setup: setup.py requirements/*.txt | $(BIN)/pip
 	$(INSTALL) --editable '.[ros,onnx]'
 	touch $@
 
@@ -61,11 +63,11 @@ $(VENV)/.develop: requirements/develop.in $(VENV)/.setup
 	$(INSTALL) --requirement $<
 	touch $@
 
-$(VENV)/gazebo/.installed: | $(VENV)/.setup
+$(VENV)/gazebo/.installed: | $(BIN)/pip
 	$(FROM_CONDA) python=3.11 $(GAZEBO)
 	touch $@
 
-$(OLDEST)/.installed: requirements/driving.txt requirements/training.txt | $(VENV)/.setup
+$(OLDEST)/.installed: requirements/driving.txt requirements/training.txt | $(BIN)/pip
 	$(FROM_CONDA) python=3.10 pip
 	sed -e '/^torch/d' -e 's/>=/==/' $^ > $(@D)/pins.txt
 	$(@D)/bin/pip install --quiet --only-binary :all: --requirement $(@D)/pins.txt \

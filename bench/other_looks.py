@@ -14,8 +14,8 @@ from dqn_driver.ros.bags.frames import BagFrames
 from dqn_driver.ros.bags.reader import open_recording
 from dqn_driver.training.config import Config
 
-# The defaults were tuned on reinvent_base and reInvent2019_track.
-TRACKS = ("Bowtie_track", "AWS_track", "2022_summit_speedway")
+# The preset was tuned on reinvent_base, reInvent2019_track, Bowtie_track and AWS_track.
+TRACKS = ("2022_summit_speedway", "Virtual_May19_Train_track", "Canada_Training")
 ROBUST = f"config:={Path(__file__).parents[1]}/config/robust.yaml"
 OFTEN = ("validation_interval:=100", "validation_episodes:=4", "max_steps:=2000")
 BEND = 0.2  # of the driver's steering
@@ -38,7 +38,9 @@ def in_gazebo(seed: int) -> None:
             for name, start in starts.items() if track in arguments.tune_on else ():
                 words = (*place_of(track), start, *OFTEN, f"seed:={seed}")
                 summary = train(Path(folder, track + name), *words)
-                cells.append(f"{name} {summary['steps']} {summary['skill_reached']}")
+                cells.append(
+                    f"{name} {summary['validations'][-1]['steps']} {summary['skill_reached']}"
+                )
             print(f"| `{track}` | seed {seed} | {' | '.join(cells)} |", flush=True)
 
 

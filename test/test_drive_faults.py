@@ -51,47 +51,60 @@ def arm(probe, vehicle):
 
 
 FAULTS = {
-    "camera stops": ("camera_silent", DEADLINE),
-    "camera freezes": ("camera_frozen", DEADLINE),
-    "malformed frames": ("camera_malformed", DEADLINE),
-    "clock pauses": ("camera_frozen", DEADLINE),
-    "odometry stops": ("odometry_stale", DEADLINE),
-    "policy hangs": ("policy_silent", DEADLINE),
-    "lens covered": ("camera_dark", LATER),
-    "white-out": ("camera_white", LATER),
-    "fog": ("camera_blank", LATER),
-    "static": ("camera_static", LATER),
-    "upside down": ("unfamiliar_scene", LATER),
-    "frames are old": ("camera_late", LATER),
-    "camera slows": ("camera_slow", DEADLINE + 0.4),
-    "odometry slows": ("odometry_stale", DEADLINE + 0.4),
+    "of the camera": {
+        "camera stops": ("camera_silent", DEADLINE),
+        "camera freezes": ("camera_frozen", DEADLINE),
+        "malformed frames": ("camera_malformed", DEADLINE),
+        "clock pauses": ("camera_frozen", DEADLINE),
+        "camera slows": ("camera_slow", DEADLINE + 0.4),
+    },
+    "of the picture": {
+        "lens covered": ("camera_dark", LATER),
+        "white-out": ("camera_white", LATER),
+        "fog": ("camera_blank", LATER),
+        "static": ("camera_static", LATER),
+        "upside down": ("unfamiliar_scene", LATER),
+    },
+    "of odometry": {
+        "odometry stops": ("odometry_stale", DEADLINE),
+        "odometry slows": ("odometry_stale", DEADLINE + 0.4),
+    },
+    "of the policy": {"policy hangs": ("policy_silent", DEADLINE)},
+    "of time": {"frames are old": ("camera_late", LATER)},
 }
 
 
-@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("kind", FAULTS)
 def test_a_fault_stops_the_vehicle_until_it_is_armed_again(
-    drive, vehicle, probe, record_property, fault
+    drive, vehicle, probe, record_property, kind
 ):
     # Nothing publishes /clock, so with use_sim_time ROS time stands still throughout.
-    sim_time, (reason, deadline) = f"use_sim_time:={fault != 'frames are old'}", FAULTS[fault]
-    run = drive("armed:=true", sim_time, f"require_odometry:={'odometry' in fault}")
+    sim_time = f"use_sim_time:={kind != 'of time'}"
+    run = drive("armed:=true", sim_time, f"require_odometry:={kind == 'of odometry'}")
     wait_until(lambda: vehicle.moving)
     policy = run.node("policy")
-    time.sleep(0.5)  # a still picture is excused while odometry shows a car yet to pull away
-    vehicle.fault, since = fault, time.monotonic()
-    if fault == "policy hangs":
-        policy.suspend()
-    record_property("seconds", seconds := vehicle.seconds_to_stop(since))
-    assert seconds < deadline
-    wait_until(lambda: reason in vehicle.reasons(), 5)
-    wait_until(lambda: vehicle.status("safety").get("armed") == "False", 5)
-    assert not ask(probe, "arm")
-    vehicle.fault = None
-    policy.resume()
-    time.sleep(1.2)
-    # A sensor that stutters may get one more step, before its second stop disarms the vehicle.
-    assert vehicle.stood_since(since + deadline + 0.6 * ("slows" in fault))
-    arm(probe, vehicle)
+
+    def suffer(fault, reason, deadline):
+        time.sleep(0.5)  # a still picture is excused while odometry shows a car yet to pull away
+        assert vehicle.moving, fault
+        vehicle.diagnostics.clear()
+        vehicle.fault, since = fault, time.monotonic()
+        if fault == "policy hangs":
+            policy.suspend()
+        record_property(fault, seconds := vehicle.seconds_to_stop(since))
+        assert seconds < deadline, fault
+        wait_until(lambda: reason in vehicle.reasons(), 5)
+        wait_until(lambda: vehicle.status("safety").get("armed") == "False", 5)
+        assert not ask(probe, "arm"), fault
+        vehicle.fault = None
+        policy.resume()
+        time.sleep(1.2)
+        # A sensor that stutters may get one more step, before its second stop disarms the vehicle.
+        assert vehicle.stood_since(since + deadline + 0.6 * ("slows" in fault)), fault
+        arm(probe, vehicle)
+
+    for fault, expected in FAULTS[kind].items():
+        suffer(fault, *expected)
 
 
 def test_a_camera_that_is_slow_from_the_start_never_moves_the_vehicle(drive, vehicle):

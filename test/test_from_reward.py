@@ -108,13 +108,6 @@ def test_lambda_returns_by_hand():
     np.testing.assert_allclose(targets[:, 0], expected[slots], atol=0.02)
 
 
-def test_the_default_learner_drives_at_a_crawl_too():
-    policy = trained(config := configured(max_steps=1500)).policy()
-    score = score_of(policy, config.but(max_speed=3.0), 10)
-    assert 80 < score["mean_metres"] < 90
-    assert score["completion"] >= 0.8
-
-
 def test_the_reward_alone_teaches_a_circuit():
     config = configured(guide_weight=0, map="circuit", max_steps=2500)
     assert score_of(trained(config).policy(), config, 5)["mean_reward"] > 0.6

@@ -104,23 +104,24 @@ def test_a_part_that_will_not_do_is_refused_in_one_line(processes, tmp_path, arg
     assert output.count("\n") == 1
 
 
-@pytest.mark.parametrize(
-    ("fault", "message"),
-    [
-        ("1 / 0", "line 4 raised ZeroDivisionError"),
-        ("float('nan')", "returned nan"),
-        ("None", "returned None"),
-    ],
-)
-def test_a_reward_that_goes_wrong_leaves_one_line_and_a_checkpoint(
-    processes, tmp_path, fault, message
-):
-    (tmp_path / "r.py").write_text(
+def write_reward(folder, fault):
+    (folder / "r.py").write_text(
         f"calls = []\ndef reward_function(params):\n    calls.append(1)\n"
         f"    return 0.25 if len(calls) < 120 else {fault}\n"
     )
+    return folder / "r.py"
+
+
+@pytest.mark.parametrize(("fault", "shown"), [("float('nan')", "nan"), ("None", "None")])
+def test_a_reward_must_be_a_finite_number(tmp_path, fault, shown):
+    with pytest.raises(UserError, match=f"returned {shown}"):
+        dqn_driver.train(run_dir=tmp_path / "run", reward=write_reward(tmp_path, fault), **TINY)
+
+
+def test_a_reward_that_goes_wrong_leaves_one_line_and_a_checkpoint(processes, tmp_path):
+    write_reward(tmp_path, "1 / 0")
     run = processes.driver("train", "reward:=r.py", "run_dir:=run")
-    assert message in run.fails().splitlines()[-1]
+    assert "line 4 raised ZeroDivisionError" in run.fails().splitlines()[-1]
     header, arrays = load_checkpoint(tmp_path / "run/checkpoint/state.safetensors")
     assert header["steps"] >= 100
     assert (arrays["replay/reward"] == 0.25 * (arrays["replay/step"] > 0)).all()

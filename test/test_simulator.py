@@ -1,4 +1,5 @@
 import math
+from itertools import combinations
 
 import gymnasium
 import numpy as np
@@ -6,6 +7,8 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from dqn_driver.task.actions import STOP, ActionTable, Command, Controls
+from dqn_driver.task.driving_line import tight_corners
+from dqn_driver.task.maps import load_map
 from dqn_driver.task.pose import Pose
 from dqn_driver.task.referee import Ending, Referee
 from dqn_driver.task.roads import RoadMap
@@ -113,3 +116,13 @@ def test_other_maps_can_be_driven_and_vary_by_episode(name):
             )
         assert outcome.ending == Ending.TIME_LIMIT
     assert np.ptp(views) > 5
+
+
+def test_winding_loops_have_hairpins_and_keep_apart():
+    roads = load_map(Config(map="varied:3"))
+    loops = [road for road in roads.roads if road.is_closed]
+    assert len(loops) == 9
+    assert min(a.distance(b) for a, b in combinations(loops, 2)) > 1.3 * roads.width
+    hairpins = load_map(Config(map="winding:3"))
+    assert tight_corners(hairpins, 20.0, 1.0)
+    assert not tight_corners(hairpins, 5.0, 1.0)

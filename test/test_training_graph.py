@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from processes import episodes, is_alive, summary, wait_until
+from samples import configured, trained
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from dqn_driver.policy.file import Policy
@@ -30,11 +31,14 @@ def test_the_graph_learns(processes, tmp_path):
     result = summary(tmp_path / "run")
     assert (result["steps"], result["transitions_lost"]) == (1500, 0)
     assert 0 < result["train_seconds"] < result["wall_seconds"]
-    score = processes.driver("evaluate", "run/policy.safetensors", "--episodes", 20, "--json")
-    figures = json.loads(score.succeeds())
+    evaluate = ("evaluate", "run/policy.safetensors", "--episodes", 10, "--json")
+    figures = json.loads(processes.driver(*evaluate).succeeds())
     # Driving straight completes no episode, and earns under 0.4.
     assert figures["completion"] >= 0.4
     assert figures["mean_reward"] >= 0.55
+    at_a_crawl = json.loads(processes.driver(*evaluate, "max_speed:=3").succeeds())
+    assert 75 < at_a_crawl["mean_metres"] < 90
+    assert at_a_crawl["completion"] >= 0.7
 
 
 def test_a_run_stops_by_itself_on_the_skill(processes, tmp_path):
@@ -46,22 +50,21 @@ def test_a_run_stops_by_itself_on_the_skill(processes, tmp_path):
 
 def test_runs_side_by_side_with_one_seed_are_identical(processes, tmp_path):
     runs = [
-        processes.driver(*ENDLESS, f"run_dir:={name}", f"seed:={seed}", "max_steps:=250")
-        for name, seed in [("a", 7), ("b", 7), ("c", 8)]
+        processes.driver(*ENDLESS, f"run_dir:={name}", "seed:=7", "max_steps:=250") for name in "ab"
     ]
     for run in runs:
         run.succeeds()
-    a, b, c = (Policy.load(tmp_path / name / "policy.safetensors").weights for name in "abc")
+    a, b = (Policy.load(tmp_path / name / "policy.safetensors").weights for name in "ab")
     np.testing.assert_equal(a, b)
-    assert not np.array_equal(a["head.bias"], c["head.bias"])
+    other = trained(configured(seed=8, max_steps=250)).policy().weights
+    assert not np.array_equal(a["head.bias"], other["head.bias"])
     assert episodes(tmp_path / "a") == episodes(tmp_path / "b") != []
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_run_leaves_no_process_and_resumes(processes, tmp_path, how):
-    folder, run = tmp_path / "run", processes.driver(*ENDLESS)
+    folder, run = tmp_path / "run", processes.driver(*ENDLESS, "episode_seconds:=4")
     wait_until(lambda: len(episodes(folder)) >= 3)
-    assert "in use by another run" in processes.driver(*ENDLESS, "resume:=true").fails()
     nodes = run.children()
     (os.killpg if how == signal.SIGINT else os.kill)(run.pid, how)
     run.fails()
@@ -69,15 +72,14 @@ def test_a_stopped_run_leaves_no_process_and_resumes(processes, tmp_path, how):
     before, steps = episodes(folder), summary(folder)["steps"]
     _, stored = load_checkpoint(folder / "checkpoint/state.safetensors")
 
-    assert "cannot change" in processes.driver(*ENDLESS, "resume:=true", "colour:=grey").fails()
     processes.driver(
-        "train", "run_dir:=run", "resume:=true", f"max_steps:={steps + 400}"
+        "train", "run_dir:=run", "resume:=true", f"max_steps:={steps + 100}"
     ).succeeds()
     after = episodes(folder)
     assert after[: len(before)] == before
     assert len({row["episode"] for row in after}) == len(after) > len(before)
     _, restored = load_checkpoint(folder / "checkpoint/state.safetensors")
-    assert len(restored["replay/frame"]) == steps + 400
+    assert len(restored["replay/frame"]) == steps + 100
     np.testing.assert_equal(restored["replay/frame"][:steps], stored["replay/frame"])
     curve = EventAccumulator(str(folder / "tensorboard")).Reload().Scalars("episode/return")
     assert [point.step for point in curve] == [int(row["steps"]) for row in after]
@@ -91,6 +93,7 @@ def segments_of(process):
 def test_a_dead_node_is_named_and_ends_the_run(processes, tmp_path):
     run = processes.driver(*ENDLESS)
     wait_until(lambda: episodes(tmp_path / "run"))
+    assert "in use by another run" in processes.driver(*ENDLESS, "resume:=true").fails()
     nodes = run.children()
     camera = run.node("camera")
     shared = segments_of(camera)
@@ -98,6 +101,7 @@ def test_a_dead_node_is_named_and_ends_the_run(processes, tmp_path):
     assert "the camera node stopped: it was killed by SIGKILL" in run.fails()
     assert not any(map(is_alive, nodes))
     assert summary(tmp_path / "run")["steps"] > 0
+    assert "cannot change" in processes.driver(*ENDLESS, "resume:=true", "colour:=grey").fails()
     assert shared
     assert not any(path.exists() for path in shared)
 

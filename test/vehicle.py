@@ -39,7 +39,7 @@ class Vehicle:
         self.clock = time.time_ns
         self.encode = lambda image, stamp: image_message(image, stamp, "camera")
         self.commands = probe.listen(Twist, f"{namespace}/command")
-        self._diagnostics = probe.listen(DiagnosticArray, "/diagnostics")
+        self.diagnostics = probe.listen(DiagnosticArray, "/diagnostics")
         self._images = probe.node.create_publisher(kind, f"{namespace}/image", qos)
         self._odometry = probe.node.create_publisher(Odometry, f"{namespace}/odom", 1)
         self._pictures, self._ticks, self._rate = cycle(town_pictures()), 0, rate
@@ -77,12 +77,12 @@ class Vehicle:
 
     def reasons(self):
         """Every reason that a safety node has given for a stop."""
-        statuses = [array.status[0] for _, array in self._diagnostics]
+        statuses = [array.status[0] for _, array in self.diagnostics]
         return {pair.value for s in statuses for pair in s.values if pair.key == "stop_reason"}
 
     def status(self, role):
         """The node's latest diagnostics, as a dictionary."""
-        for _, array in reversed(self._diagnostics):
+        for _, array in reversed(self.diagnostics):
             if (status := array.status[0]).name.endswith(f"dqn_{role}"):
                 return {"message": status.message} | {
                     pair.key: pair.value for pair in status.values

@@ -19,7 +19,8 @@ BLOCK_SIDES = (45.0, 130.0)
 # Shorter than an episode's drive from any start, so that nobody finishes without turning.
 LONGEST_STREET = 260.0
 NARROW_SHARE = 0.8
-MAP_SPACING = 560.0
+MAP_SPACING, LOOP_SPACING = 560.0, 135.0
+HAIRPIN_RADII = (5.0, 7.0)
 # The rise of the ground along x and y. Only AirSim's stand-in has heights.
 HILLSIDE = (0.04, 0.02)
 
@@ -48,16 +49,40 @@ def narrow(rng: np.random.Generator, road_width: float) -> RoadMap:
     return neighborhood(rng, NARROW_SHARE * road_width)
 
 
-def circuit(rng: np.random.Generator, road_width: float) -> RoadMap:
-    """A closed loop of bends both ways: a circle with a few random ripples."""
-    angles = np.linspace(0, 2 * np.pi, 401)
-    ripples = sum(
-        rng.uniform(0.2, 0.45) / k * np.sin(k * angles + rng.uniform(0, 7)) for k in (2, 3, 5)
-    )
-    points = xy(85 * (1 + ripples) * np.exp(1j * angles)).round(3)
+def _loop(radii: np.ndarray, road_width: float) -> RoadMap:
+    """`radii` are at even angles, once round."""
+    points = xy(radii * np.exp(1j * np.linspace(0, 2 * np.pi, len(radii)))).round(3)
     points[-1] = points[0]
     points -= points.min(axis=0)
     return RoadMap.with_width(np.stack([points[:-1], points[1:]], axis=1), road_width)
+
+
+def _ripples(rng: np.random.Generator, counts: tuple[int, ...], most: float) -> np.ndarray:
+    angles = np.linspace(0, 2 * np.pi, 401)
+    return sum(
+        (rng.uniform(0.2, most) / k * np.sin(k * angles + rng.uniform(0, 7)) for k in counts),
+        start=np.zeros(len(angles)),
+    )
+
+
+def circuit(rng: np.random.Generator, road_width: float) -> RoadMap:
+    """A closed loop of bends both ways: a circle with a few random ripples."""
+    return _loop(85 * (1 + _ripples(rng, (2, 3, 5), 0.45)), road_width)
+
+
+def winding(rng: np.random.Generator, road_width: float) -> RoadMap:
+    """A short loop with hairpins, like an indoor track."""
+    while True:
+        roads = _loop(32 * np.exp(_ripples(rng, (2, 3, 4, 5), 0.9)), road_width)
+        lengths = np.linalg.norm(np.diff(roads.segments, axis=1)[:, 0], axis=1)
+        tightest = 1 / np.abs(np.diff(np.unwrap(roads.headings)) / lengths[1:]).max()
+        if HAIRPIN_RADII[0] < tightest < HAIRPIN_RADII[1]:
+            return roads
+
+
+def _together(parts: list[RoadMap], corners: list[tuple[float, float]]) -> RoadMap:
+    segments = [part.segments + corner for part, corner in zip(parts, corners, strict=True)]
+    return RoadMap(np.concatenate(segments), np.concatenate([part.widths for part in parts]))
 
 
 def mixed(rng: np.random.Generator, road_width: float) -> RoadMap:
@@ -69,12 +94,25 @@ def mixed(rng: np.random.Generator, road_width: float) -> RoadMap:
             (neighborhood, neighborhood, narrow, circuit), rng.spawn(4), strict=True
         )
     ]
-    segments = [part.segments + np.array([MAP_SPACING * i, 0]) for i, part in enumerate(parts)]
-    return RoadMap(np.concatenate(segments), np.concatenate([part.widths for part in parts]))
+    return _together(parts, [(MAP_SPACING * i, 0) for i in range(len(parts))])
+
+
+def varied(rng: np.random.Generator, road_width: float) -> RoadMap:
+    """A town, a circuit, and as much road again in winding loops of several widths."""
+    town, lap, *streams = rng.spawn(10)
+    shares = np.linspace(NARROW_SHARE, 1.3, len(streams))
+    loops = [winding(each, share * road_width) for each, share in zip(streams, shares, strict=True)]
+    corners = [
+        (2 * MAP_SPACING + LOOP_SPACING * (i // 2), LOOP_SPACING * (i % 2)) for i in range(8)
+    ]
+    return _together(
+        [neighborhood(town, road_width), circuit(lap, road_width), *loops],
+        [(0, 0), (MAP_SPACING, 0), *corners],
+    )
 
 
 BUILT_IN_MAPS: dict[str, Callable[[np.random.Generator, float], RoadMap]] = {
-    make.__name__: make for make in (neighborhood, narrow, circuit, mixed)
+    make.__name__: make for make in (neighborhood, narrow, circuit, winding, mixed, varied)
 }
 
 

@@ -15,7 +15,7 @@ class MapSettings(Settings):
 
     map: str = setting(
         "neighborhood",
-        "A road file or `.npy` route; or neighborhood, narrow, circuit or mixed, with any `:SEED`.",
+        "A road file or `.npy` route; or a built-in map, such as circuit, with any `:SEED`.",
     )
     map_format: str = setting(
         "auto", "A road file's layout.", choices=("auto", "segments", "centre_line")
