@@ -6,6 +6,8 @@ import numpy as np
 from dqn_driver.core.errors import UserError
 from dqn_driver.policy.settings import VIEW_SIDE, CameraSettings
 
+# OpenCV averages whole numbers of pixels twice as fast, so a crop this wide is narrowed first.
+WIDE = 1024
 _CONVERSIONS = {
     ("rgb", "grey"): cv2.COLOR_RGB2GRAY,
     ("bgr", "grey"): cv2.COLOR_BGR2GRAY,
@@ -43,6 +45,8 @@ def shrink(settings: CameraSettings, image: np.ndarray, order: str = "rgb") -> n
         raise UserError("this policy needs colour, and the camera gives grey images")
     crop = image[crop_window(settings, *image.shape[:2])]
     size = (settings.frame_width, settings.frame_height)
+    if crop.shape[1] >= WIDE and crop.shape[1] % size[0] == 0:
+        crop = cv2.resize(crop, (size[0], len(crop)), interpolation=cv2.INTER_AREA)
     frame = cv2.resize(crop, size, interpolation=cv2.INTER_AREA)
     return in_colour(frame, order, settings.colour).reshape(settings.frame_shape)
 
