@@ -27,6 +27,11 @@ def xy(points: np.ndarray) -> np.ndarray:
     return np.stack([points.real, points.imag], axis=-1)
 
 
+def metres_along(path: np.ndarray) -> np.ndarray:
+    """To each of its points, which are x + iy."""
+    return np.abs(np.diff(path, prepend=path[0])).cumsum()
+
+
 class RoadMap:
     def __init__(
         self,

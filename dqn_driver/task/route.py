@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dqn_driver.task.pose import Pose
-from dqn_driver.task.roads import SHARP_TURN, RoadMap
+from dqn_driver.task.roads import SHARP_TURN, RoadMap, metres_along
 from dqn_driver.task.settings import DrivingSettings
 from dqn_driver.task.turns import Turn
 
@@ -123,7 +123,7 @@ class Route:
                 break
             after = np.append(after, next(iter(ways.values()))[1:])
         points = np.append(path, after[1:])
-        stations = np.abs(np.diff(points, prepend=points[0])).cumsum()
+        stations = metres_along(points)
         last = min(stations[-1], length_of(path) + RUN_ON * self._unit)
         even = np.interp(np.arange(0, last + 2 * self._spacing, self._spacing), stations, points)
         middle = _rounded(even)

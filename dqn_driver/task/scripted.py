@@ -6,7 +6,7 @@ import numpy as np
 
 from dqn_driver.task.actions import clamp
 from dqn_driver.task.pose import Pose
-from dqn_driver.task.roads import RoadMap
+from dqn_driver.task.roads import RoadMap, metres_along
 from dqn_driver.task.settings import DrivingSettings
 
 REACTION_SECONDS = 0.35
@@ -39,7 +39,7 @@ class ScriptedDriver:
         lookahead = max(lookahead, SHORTEST_LOOKAHEAD * self._car.scale)
         while np.abs(np.diff(self._route[:4000])).sum() < 4 * lookahead and self._extend_route():
             pass
-        travelled = np.abs(np.diff(self._route[:4000], prepend=self._route[0])).cumsum()
+        travelled = metres_along(self._route[:4000])
         near = self._route[: len(travelled)][travelled <= 2 * lookahead]
         here = min(int(np.abs(near - position).argmin()), len(self._route) - 2)
         aim = min(int(np.searchsorted(travelled, travelled[here] + lookahead)), len(travelled) - 1)

@@ -15,6 +15,7 @@ from dqn_driver.task.course import SIGHT, Course
 from dqn_driver.task.maps import load_map
 from dqn_driver.task.pose import Pose
 from dqn_driver.task.referee import Ending
+from dqn_driver.task.roads import metres_along
 from dqn_driver.task.sightings import SPACING, things_from
 from dqn_driver.task.turns import Turn
 from dqn_driver.training.config import Config
@@ -74,7 +75,7 @@ class Hindsight:
         config, unit = self._config, self._config.scale
         eyes, gazes = self._points(slots, config.camera_ahead)
         noses, _ = self._points(slots, config.car_length / 2)
-        driven = _metres_along(noses)
+        driven = metres_along(noses)
         later = driven[:, None] + np.arange(AHEAD[0], AHEAD[-1] + 1) * unit
         places, hit = np.interp(later, driven, noses), np.zeros(later.shape, bool)
         is_known = later < driven[-1] - UNSURE * unit
@@ -90,7 +91,7 @@ class Hindsight:
     def _things_along(self, slots: np.ndarray, detector: Detector) -> np.ndarray:
         config, unit = self._config, self._config.scale
         eyes, gazes = self._points(slots, config.camera_ahead)
-        _, looks = np.unique(_metres_along(eyes) // (BETWEEN_LOOKS * unit), return_index=True)
+        _, looks = np.unique(metres_along(eyes) // (BETWEEN_LOOKS * unit), return_index=True)
         points = (AHEAD[:, None] + 1j * ACROSS).ravel()
         points = points[self._is_in_sight(points)] * unit
         places = eyes[looks, None] + gazes[looks, None] * points
@@ -119,7 +120,3 @@ class Hindsight:
         """That far ahead of the car's middle at each step; and the way that it faced."""
         x, y, yaw = (self._replay[name][slots] for name in Pose._fields)
         return x + 1j * y + ahead * np.exp(1j * yaw), np.exp(1j * yaw)
-
-
-def _metres_along(path: np.ndarray) -> np.ndarray:
-    return np.abs(np.diff(path, prepend=path[0])).cumsum()
