@@ -14,10 +14,10 @@ from dqn_driver.ros.bags.frames import BagFrames
 from dqn_driver.ros.bags.reader import open_recording
 from dqn_driver.training.config import Config
 
-# The preset was tuned on reinvent_base, reInvent2019_track, Bowtie_track and AWS_track.
+# The preset was tuned on others, such as reinvent_base, Bowtie_track and China_track.
 TRACKS = ("2022_summit_speedway", "Virtual_May19_Train_track", "Canada_Training")
 ROBUST = f"config:={Path(__file__).parents[1]}/config/robust.yaml"
-OFTEN = ("validation_interval:=100", "validation_episodes:=4", "max_steps:=2000")
+OFTEN = ("validation_interval:=50", "validation_episodes:=4", "max_steps:=2000")
 BEND = 0.2  # of the driver's steering
 
 

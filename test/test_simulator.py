@@ -119,10 +119,15 @@ def test_other_maps_can_be_driven_and_vary_by_episode(name):
 
 
 def test_winding_loops_have_hairpins_and_keep_apart():
-    roads = load_map(Config(map="varied:3"))
-    loops = [road for road in roads.roads if road.is_closed]
-    assert len(loops) == 9
-    assert min(a.distance(b) for a, b in combinations(loops, 2)) > 1.3 * roads.width
+    roads = load_map(Config(map="varied:3", road_width=3.9))
+    assert len(roads.roads) == 24
+    assert all(road.is_closed for road in roads.roads)
+    assert min(a.distance(b) for a, b in combinations(roads.roads, 2)) > 20
     hairpins = load_map(Config(map="winding:3"))
     assert tight_corners(hairpins, 20.0, 1.0)
-    assert not tight_corners(hairpins, 5.0, 1.0)
+    assert not tight_corners(hairpins, 4.5, 1.0)
+
+
+def test_a_full_size_car_is_spared_the_hairpins():
+    varied, mixed = (load_map(Config(map=name)) for name in ("varied", "mixed"))
+    assert np.array_equal(varied.segments, mixed.segments)

@@ -7,20 +7,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import shapely
 
 from dqn_driver.core.errors import UserError, refuse_if
 from dqn_driver.core.settings import suggestion, values_in
 from dqn_driver.task.pose import Pose
 from dqn_driver.task.road_files import read_road_file
-from dqn_driver.task.roads import RoadMap, xy
+from dqn_driver.task.roads import FULL_SIZE_WIDTH, RoadMap, xy
 from dqn_driver.task.settings import DrivingSettings, MapSettings, TaskSettings
 
 BLOCK_SIDES = (45.0, 130.0)
 # Shorter than an episode's drive from any start, so that nobody finishes without turning.
 LONGEST_STREET = 260.0
 NARROW_SHARE = 0.8
-MAP_SPACING, LOOP_SPACING = 560.0, 135.0
-HAIRPIN_RADII = (5.0, 7.0)
+MAP_SPACING, LOOP_SPACING = 560.0, 130.0
+HAIRPIN_RADII = (4.5, 9.0)
+LOOPS, LOOP_WIDTHS = 24, (0.75, 1.4)
 # The rise of the ground along x and y. Only AirSim's stand-in has heights.
 HILLSIDE = (0.04, 0.02)
 
@@ -49,34 +51,34 @@ def narrow(rng: np.random.Generator, road_width: float) -> RoadMap:
     return neighborhood(rng, NARROW_SHARE * road_width)
 
 
-def _loop(radii: np.ndarray, road_width: float) -> RoadMap:
-    """`radii` are at even angles, once round."""
-    points = xy(radii * np.exp(1j * np.linspace(0, 2 * np.pi, len(radii)))).round(3)
+def _loop(points: np.ndarray, road_width: float) -> RoadMap:
+    points = points.round(3)
     points[-1] = points[0]
     points -= points.min(axis=0)
     return RoadMap.with_width(np.stack([points[:-1], points[1:]], axis=1), road_width)
 
 
-def _ripples(rng: np.random.Generator, counts: tuple[int, ...], most: float) -> np.ndarray:
-    angles = np.linspace(0, 2 * np.pi, 401)
-    return sum(
-        (rng.uniform(0.2, most) / k * np.sin(k * angles + rng.uniform(0, 7)) for k in counts),
-        start=np.zeros(len(angles)),
-    )
-
-
 def circuit(rng: np.random.Generator, road_width: float) -> RoadMap:
     """A closed loop of bends both ways: a circle with a few random ripples."""
-    return _loop(85 * (1 + _ripples(rng, (2, 3, 5), 0.45)), road_width)
+    angles = np.linspace(0, 2 * np.pi, 401)
+    ripples = sum(
+        rng.uniform(0.2, 0.45) / k * np.sin(k * angles + rng.uniform(0, 7)) for k in (2, 3, 5)
+    )
+    return _loop(xy(85 * (1 + ripples) * np.exp(1j * angles)), road_width)
 
 
 def winding(rng: np.random.Generator, road_width: float) -> RoadMap:
-    """A short loop with hairpins, like an indoor track."""
+    """Straights, hairpins and S-bends, like an indoor track: the outline of a few thick strokes."""
     while True:
-        roads = _loop(32 * np.exp(_ripples(rng, (2, 3, 4, 5), 0.9)), road_width)
-        lengths = np.linalg.norm(np.diff(roads.segments, axis=1)[:, 0], axis=1)
-        tightest = 1 / np.abs(np.diff(np.unwrap(roads.headings)) / lengths[1:]).max()
-        if HAIRPIN_RADII[0] < tightest < HAIRPIN_RADII[1]:
+        corners = rng.uniform(0, 65, (6, 2))
+        strokes = shapely.linestrings(np.stack([corners[:-1], corners[1:]], axis=1))
+        *thickness, fillet = rng.uniform(*HAIRPIN_RADII, len(strokes) + 1)
+        area = shapely.union_all(shapely.buffer(strokes, thickness))
+        outline = area.buffer(fillet).buffer(-fillet).exterior.simplify(0.01)
+        roads = _loop(np.array(outline.coords), road_width)
+        # Where the fillets of a narrow gap meet, they leave a sharp point.
+        turns = np.diff(np.unwrap([*roads.headings, roads.headings[0]]))
+        if np.abs(turns).max() < 0.25:
             return roads
 
 
@@ -98,16 +100,13 @@ def mixed(rng: np.random.Generator, road_width: float) -> RoadMap:
 
 
 def varied(rng: np.random.Generator, road_width: float) -> RoadMap:
-    """A town, a circuit, and as much road again in winding loops of several widths."""
-    town, lap, *streams = rng.spawn(10)
-    shares = np.linspace(NARROW_SHARE, 1.3, len(streams))
-    loops = [winding(each, share * road_width) for each, share in zip(streams, shares, strict=True)]
-    corners = [
-        (2 * MAP_SPACING + LOOP_SPACING * (i // 2), LOOP_SPACING * (i % 2)) for i in range(8)
-    ]
+    """Winding loops of several widths for a model car. A full-size car cannot take hairpins."""
+    if road_width >= FULL_SIZE_WIDTH:
+        return mixed(rng, road_width)
+    widths = np.linspace(*LOOP_WIDTHS, LOOPS) * road_width
+    loops = [winding(each, width) for each, width in zip(rng.spawn(LOOPS), widths, strict=True)]
     return _together(
-        [neighborhood(town, road_width), circuit(lap, road_width), *loops],
-        [(0, 0), (MAP_SPACING, 0), *corners],
+        loops, [(LOOP_SPACING * (i // 4), LOOP_SPACING * (i % 4)) for i in range(LOOPS)]
     )
 
 

@@ -22,11 +22,11 @@ def edges_of(area: shapely.Geometry) -> np.ndarray:
     return np.concatenate([np.stack([ring[:-1], ring[1:]], axis=1) for ring in rings])
 
 
-def dashes_of(roads: RoadMap) -> np.ndarray:
+def dashes_of(roads: RoadMap, dash: float = DASH) -> np.ndarray:
     """They stop short of junctions."""
     dashes, width = [], roads.width
     for road in roads.roads:
-        starts = np.arange(0.6 * width, road.length - (0.6 + DASH) * width, 2.5 * DASH * width)
-        ends = shapely.line_interpolate_point(road, np.add.outer(starts, [0, DASH * width]))
+        starts = np.arange(0.6 * width, road.length - (0.6 + dash) * width, 2.5 * dash * width)
+        ends = shapely.line_interpolate_point(road, np.add.outer(starts, [0, dash * width]))
         dashes.append(shapely.get_coordinates(ends).reshape(-1, 2, 2))
     return np.concatenate(dashes)

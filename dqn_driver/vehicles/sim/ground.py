@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import shapely
 
-from dqn_driver.task.markings import dashes_of
+from dqn_driver.task.markings import DASH, dashes_of
 from dqn_driver.task.roads import RoadMap, xy
 from dqn_driver.task.things import Kind, footprints
 from dqn_driver.vehicles.sim.scenery import Scenery
@@ -28,12 +28,18 @@ BANDS = {
     "walls": ((0.0, ASPHALT),),
 }
 # With variety, a street may instead have no kerb, a bare kerb, wide pavements, or edge lines.
-OTHER_STREETS = (
-    ((3.4, GRASS), (1.9, GRASS), (0.3, GRASS), (0.0, ASPHALT)),
-    ((3.4, GRASS), (1.9, GRASS), (0.3, KERB), (0.0, ASPHALT)),
-    ((3.4, PAVEMENT), (1.9, PAVEMENT), (0.3, KERB), (0.0, ASPHALT)),
-    ((3.4, GRASS), (0.6, ASPHALT), (0.0, KERB), (-0.2, ASPHALT)),
-)
+OTHER_BANDS = {
+    "street": (
+        ((3.4, GRASS), (1.9, GRASS), (0.3, GRASS), (0.0, ASPHALT)),
+        ((3.4, GRASS), (1.9, GRASS), (0.3, KERB), (0.0, ASPHALT)),
+        ((3.4, PAVEMENT), (1.9, PAVEMENT), (0.3, KERB), (0.0, ASPHALT)),
+        ((3.4, GRASS), (0.6, ASPHALT), (0.0, KERB), (-0.2, ASPHALT)),
+    ),
+    "tape": tuple(((half, KERB), (-half, ASPHALT)) for half in (0.15, 0.35, 0.5)),
+    "walls": (BANDS["walls"],),
+}
+# A track's dashes may instead be this long, in road widths.
+SHORT_DASHES = (0.07, 0.14)
 # One kind of street fills each square of this side.
 DISTRICT_METRES = 70.0
 DASH_HALF_WIDTH = 0.15
@@ -69,7 +75,7 @@ class Ground:
         self._paint_roads(painter, self._roads.tree.query(shapely.box(*bounds)))
         shade = _Painter(np.zeros((side, side), np.uint8), complex(*corner))
         if self._scenery.track == "tape":
-            _paint_dashes(shade, self._dashes, (255,))
+            _paint_dashes(shade, self._track_lines, (255,))
         else:
             _paint_dashes(painter, self._street_lines, KERB)
             _paint_shadows(shade, self._scenery.within(*bounds))
@@ -79,23 +85,29 @@ class Ground:
         return Tile(texture, np.array([[step, 0, corner[0]], [0, step, corner[1]], [0, 0, 1]]))
 
     @cached_property
-    def _dashes(self) -> np.ndarray:
-        return dashes_of(self._roads) @ [1, 1j]
+    def _track_lines(self) -> np.ndarray:
+        lengths, lines = (DASH, *SHORT_DASHES), []
+        for kind, length in enumerate(lengths if self._variety else lengths[:1]):
+            dashes = dashes_of(self._roads, length) @ [1, 1j]
+            draws = _districts(dashes[:, 0], 1) * self._variety * len(lengths)
+            lines.append(dashes[draws.astype(int) == kind])
+        return np.concatenate(lines)
 
     @cached_property
     def _street_lines(self) -> np.ndarray:
         if not (self._has_lanes or self._variety):
             return np.zeros((0, 2), complex)
-        starts = self._dashes[:, 0]
+        dashes = dashes_of(self._roads) @ [1, 1j]
+        starts = dashes[:, 0]
         is_wide = self._roads.widths_at(starts).sum(axis=1) >= NARROWEST_ROAD_WITH_LINES
         is_usual = _districts(starts, 1) >= self._variety / 2
-        return self._dashes[is_wide & (is_usual == self._has_lanes)]
+        return dashes[is_wide & (is_usual == self._has_lanes)]
 
     def _bands(self, middles: np.ndarray) -> list[Any]:
-        usual = BANDS[self._scenery.track]
-        share = 0.6 * self._variety * (self._scenery.track == "street")
+        usual, others = BANDS[self._scenery.track], OTHER_BANDS[self._scenery.track]
+        share = 0.6 * self._variety
         return [
-            OTHER_STREETS[int(draw / share * len(OTHER_STREETS))] if draw < share else usual
+            others[int(draw / share * len(others))] if draw < share else usual
             for draw in _districts(middles, 0)
         ]
 
