@@ -29,8 +29,8 @@ def world_of(monkeypatch):
     clock = SimpleNamespace(ns=time.time_ns())
     monkeypatch.setattr(stand_in_world, "time", SimpleNamespace(time_ns=lambda: clock.ns))
 
-    def make(fork="airsim"):
-        world = stand_in_world.StandInWorld(Config(car="airsim"), FORKS[fork])
+    def make(fork="airsim", **settings):
+        world = stand_in_world.StandInWorld(Config(car="airsim", **settings), FORKS[fork])
         world.set_api_control(True)
 
         def tick():
@@ -72,7 +72,27 @@ def test_it_slides_along_a_wall_and_is_hit_in_every_frame(world_of):
     assert world.car.speed > 5
 
 
-def test_starts_are_on_the_hillside_and_a_lasting_contact_ends_the_episode(world_of, monkeypatch):
+def test_its_obstacles_stop_the_car(world_of):
+    world, tick = world_of(obstacles=4)
+    while not len(things := world._simulator.things):
+        world.reset()
+    at, along = things[0]["at"], things[0]["along"]
+    world.car.pose = Pose((at - 6 * along).real, (at - 6 * along).imag, np.angle(along))
+    world.car.speed = 9.0
+    tick()
+    assert not world.has_collided
+    for _ in range(50):
+        tick()
+    assert world.collision_with == "Obstacle"
+
+
+def wall_ahead(world):
+    x, y, yaw = world.car.pose
+    world._simulator.hits = lambda at: (complex(at.x - x, at.y - y) / np.exp(1j * yaw)).real > 0.5
+
+
+def crash(world_of, monkeypatch, wall, count, **settings):
+    """The last outcome of that many episodes, and their starts."""
     (world, tick), outcomes, starts = world_of(), [], []
 
     def teleport(pose, z, pitch):
@@ -83,7 +103,7 @@ def test_starts_are_on_the_hillside_and_a_lasting_contact_ends_the_episode(world
         world.command(STOP.controls if phase == Phase.HOLD else Controls(0, 0.5, 0))
         world._simulator.hits = lambda _: False
         if phase == Phase.DRIVE:
-            wall_beside(world)
+            wall(world)
             frames[:] = [(world.stamp + i * 10**8, Stack(None, i)) for i in range(300)]
 
     rpc = SimpleNamespace(
@@ -94,10 +114,10 @@ def test_starts_are_on_the_hillside_and_a_lasting_contact_ends_the_episode(world
     bridge = SimpleNamespace(
         announce=announce, report=lambda _, o: outcomes.append(o), say=print, claim=bool
     )
-    runner, frames = episodes.AirSimEpisodes(Config(vehicle="airsim"), bridge), []
+    runner, frames = episodes.AirSimEpisodes(Config(vehicle="airsim", **settings), bridge), []
     runner.on_frame(0, Stack(None, 5))
     steps = runner.run()
-    while sum(bool(outcome.ending) for outcome in outcomes) < 4:
+    while sum(bool(outcome.ending) for outcome in outcomes) < count:
         tick()
         runner.on_odometry(
             Fix(world.stamp, world.car.pose, world.car.speed, world.velocity[2], -world.z)
@@ -105,8 +125,19 @@ def test_starts_are_on_the_hillside_and_a_lasting_contact_ends_the_episode(world
         if frames and frames[0][0] < world.stamp - 10**8:  # they come 100 ms late
             runner.on_frame(*frames.pop(0))
         next(steps)
-    endings = [(outcome.ending, outcome.step < 30) for outcome in outcomes if outcome.ending]
-    assert endings == [(Ending.COLLISION, True)] * 4
+    return [outcome for outcome in outcomes if outcome.ending], starts
+
+
+def test_collisions_in_mid_road_blame_the_map_unless_obstacles_are_expected(world_of, monkeypatch):
+    with pytest.raises(UserError, match="add brake:=true"):
+        crash(world_of, monkeypatch, wall_ahead, 8)
+    lasts, _ = crash(world_of, monkeypatch, wall_ahead, 8, brake=True)
+    assert [last.ending for last in lasts] == [Ending.COLLISION] * 8
+
+
+def test_starts_are_on_the_hillside_and_a_lasting_contact_ends_the_episode(world_of, monkeypatch):
+    lasts, starts = crash(world_of, monkeypatch, wall_beside, 4)
+    assert [(last.ending, last.step < 30) for last in lasts] == [(Ending.COLLISION, True)] * 4
     z, aloft, pitch = np.transpose(starts)
     assert np.ptp(z) > 1
     np.testing.assert_allclose(aloft, episodes.DROP_METRES, atol=1e-6)

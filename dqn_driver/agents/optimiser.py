@@ -31,17 +31,17 @@ class Optimiser:
                     parameter.new_zeros(()) if kind == "step" else torch.zeros_like(parameter)
                 )
 
-    def minimise(self, loss: Tensor) -> None:
+    def minimise(self, loss: Tensor, share_of_rate: float = 1.0) -> None:
         for parameter in self._parameters:
             parameter.grad = None
         loss.backward()
         # A user's model may well hold weights that play no part.
         gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in self._parameters]
         with torch.no_grad():
-            self._step(self._parameters, gradients)
+            self._step(self._parameters, gradients, share_of_rate * self._settings.learning_rate)
 
-    def _step(self, parameters: list[Tensor], gradients: list[Tensor]) -> None:
-        kind, rate = self._settings.optimiser, self._settings.learning_rate
+    def _step(self, parameters: list[Tensor], gradients: list[Tensor], rate: float) -> None:
+        kind = self._settings.optimiser
         mean, square, step = self._state.values()
         common: dict[str, Any] = {"lr": rate, "eps": 1e-6, "maximize": False}
         if kind == "adam":

@@ -59,6 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
     request.suggest(
         {"car": "airsim", "airsim_vehicle": "PhysXCar", "airsim_camera": "front_center"}
     )
+    request.suggest({"blocked": 0.0})  # a referee in AirSim could not tell a stop from a stall
     config, stop, fork = request.config(), StopSignal(), FORKS[arguments.fork]
     if not re.fullmatch(r"[A-Za-z_]\w*", arguments.name, re.ASCII):
         raise UserError(f"--name {arguments.name!r} is not a valid ROS name")

@@ -165,6 +165,7 @@ USAGES = {
         _ALL - names(
             MapSettings, CarSettings, SimulatorSettings,
             "config seed camera_width camera_height airsim_vehicle airsim_camera rpc_port",
+            "obstacles",
         ),
     ),
 }  # fmt: skip

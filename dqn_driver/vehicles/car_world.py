@@ -40,17 +40,26 @@ class CarWorld(World):
 
     def reset(self, rng: np.random.Generator, episode: int = 0) -> Outcome:
         start = task_start(self.settings, self.roads, rng)
-        if self._obstacles:
-            self._obstacles.scatter(start, rng)
-            self.things = self._obstacles.around(start)
+        self.scatter_obstacles(start, rng)
         self._steering = 0.0
         return self._judge(episode, 0, self.place(start, rng))
 
     def step(self, command: Command) -> Outcome:
-        if self._obstacles:
-            self._obstacles.move(self.state.pose, self.settings.period)
-            self.things = self._obstacles.around(self.state.pose)
+        self.move_obstacles(self.state.pose, self.settings.period)
         return self._judge(self.outcome.episode, self.outcome.step + 1, self.advance(command))
+
+    def scatter_obstacles(self, start: Pose, rng: np.random.Generator) -> None:
+        if self._obstacles:
+            self._obstacles.scatter(start, rng)
+            self.things = self._obstacles.around(start)
+
+    def move_obstacles(self, car: Pose, seconds: float) -> None:
+        if self._obstacles:
+            self._obstacles.move(car, seconds)
+            self.things = self._obstacles.around(car)
+
+    def hits_obstacle(self, car: Pose) -> bool:
+        return bool(self._obstacles and self._obstacles.hit(self.things, car))
 
     def act(self, action: Action) -> Outcome:
         controls = self.actions.controls(action, self.state.speed)
@@ -65,9 +74,7 @@ class CarWorld(World):
 
     def _judge(self, episode: int, step: int, state: CarState) -> Outcome:
         self.state, seconds = state, step * self.settings.period
-        has_hit = state.collided or bool(
-            self._obstacles and self._obstacles.hit(self.things, state.pose)
-        )
+        has_hit = state.collided or self.hits_obstacle(state.pose)
         known = self.things[: 0 if self.settings.unmapped else None]
         self.outcome = self._referee.judge(
             episode, step, seconds, state.pose, state.speed, has_hit, known

@@ -12,7 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from dqn_driver.agents.settings import LearnerSettings
+from dqn_driver.agents.optimiser import Optimiser
+from dqn_driver.agents.settings import DeepSettings, LearnerSettings
 
 # The window stands upright on the point. Metres, at the sedan's scale.
 ACROSS, HEIGHTS = np.linspace(1.4, -1.4, 8), np.linspace(1.4, -0.5, 7)
@@ -48,10 +49,9 @@ class Detector:
         return torch.cat(logits).sigmoid().view(len(slots), len(points)).numpy()
 
     def _fit(self, trials: Trials, rng: np.random.Generator) -> None:
-        optimiser = torch.optim.AdamW(self._network.parameters(), 4e-3, weight_decay=0.1)
-        schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, UPDATES)
+        optimiser = Optimiser(self._network, DeepSettings(learning_rate=4e-3, weight_decay=0.1))
         hits, misses = np.flatnonzero(trials.hit), np.flatnonzero(~trials.hit)
-        for _ in range(UPDATES):
+        for update in range(UPDATES):
             rows = np.append(
                 rng.choice(hits, HITS_IN_A_BATCH), rng.choice(misses, MISSES_IN_A_BATCH)
             )
@@ -60,10 +60,7 @@ class Detector:
             loss = functional.binary_cross_entropy_with_logits(
                 self._network(windows)[:, 0], torch.from_numpy(trials.hit[rows]).float()
             )
-            optimiser.zero_grad()
-            torch.autograd.backward(loss)
-            optimiser.step()
-            schedule.step()
+            optimiser.minimise(loss, 1 - update / UPDATES)
 
     def _windows(self, slots: np.ndarray, points: np.ndarray) -> Tensor:
         frames = torch.from_numpy(self._frames[slots]).permute(0, 3, 1, 2).float()

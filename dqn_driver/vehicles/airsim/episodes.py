@@ -18,7 +18,8 @@ from dqn_driver.vehicles.world import Split
 ROLL_SECONDS = 6.0
 DROP_METRES = 0.15
 POSE_TOLERANCE = (1.0, math.radians(15))
-# The map is blamed when this many of the last ten starts fail, or hit something near the centre.
+# The map is blamed when this many of the last ten starts fail, or hit something near the centre
+# of a road that should be clear.
 MISFITS_ALLOWED = 6
 NEAR_CENTRE = 1.0
 DEAD_ROLLS_ALLOWED = 3
@@ -74,7 +75,8 @@ class AirSimEpisodes(Episodes):
             if (yield from self._roll()) and (
                 last := (yield from self._drive(settled, self._bump))
             ):
-                self._note_fit(last.ending != Ending.COLLISION or last.distance > NEAR_CENTRE)
+                is_mid_road = last.ending == Ending.COLLISION and last.distance <= NEAR_CENTRE
+                self._note_fit(self._settings.unmapped or not is_mid_road)
             self._bridge.announce(Phase.HOLD)
         finally:
             self._episode += 1
@@ -152,7 +154,8 @@ class AirSimEpisodes(Episodes):
         if sum(self._misfits) >= MISFITS_ALLOWED:
             raise self._misfit(
                 f"in {sum(self._misfits)} of the last {len(self._misfits)} starts the car could "
-                "not stand on the map's road, or hit something in the middle of it"
+                "not stand on the map's road, or hit something in the middle of it "
+                "(if things do stand there, add brake:=true)"
             )
 
     def _misfit(self, evidence: str) -> UserError:

@@ -64,8 +64,9 @@ class StandInWorld:
         return flat.real, -flat.imag, self._falling
 
     def reset(self) -> None:
-        """Also draws new light and colours, which the real one does not."""
+        """Also draws new light, colours and obstacles, which the real one does not."""
         self._simulator.reset(self._rng)
+        self._simulator.scatter_obstacles(self._spawn, self._rng)
         self.car, self._controls = Car(self._settings, self._spawn), RELEASED
         self._aloft = self._falling = 0.0
         self.has_collided, self.collision_stamp, self.collision_with = False, 0, ""
@@ -83,6 +84,7 @@ class StandInWorld:
     def teleport(self, pose: Pose, z: float) -> None:
         """Keeps the speed, the controls and the collision record."""
         self.car.pose = pose
+        self._simulator.scatter_obstacles(pose, self._rng)
         self._aloft += self.z - z
 
     def tick(self) -> None:
@@ -91,6 +93,7 @@ class StandInWorld:
         if self.paused or seconds < GAME_FRAME_SECONDS * self.clock_speed:
             return
         self.stamp, seconds, before = now, min(seconds, 0.1), self.car.pose
+        self._simulator.move_obstacles(before, seconds)
         self._drive(seconds)
         has_floor = self._roads.distance(before.x, before.y) < EDGE_METRES
         if self._aloft > 0 or not has_floor:
@@ -99,7 +102,7 @@ class StandInWorld:
             if self._aloft <= 0 and has_floor:
                 self._aloft = self._falling = 0.0
                 self._collide("Ground")
-        elif self._aloft < -BURIED_METRES or self._simulator.hits(self.car.pose):
+        elif self._aloft < -BURIED_METRES or self._hits(self.car.pose):
             self._slide(before, seconds)
             self._collide("Obstacle")
 
@@ -124,9 +127,12 @@ class StandInWorld:
         for turn in () if self._aloft < 0 else (side * a for a in GLANCING for side in (1, -1)):
             move = cmath.rect(speed * seconds * math.cos(turn), before.yaw + turn)
             pose = Pose(before.x + move.real, before.y + move.imag, before.yaw)
-            if not self._simulator.hits(pose):
+            if not self._hits(pose):
                 car.pose, car.speed = pose, speed * math.cos(turn) ** (seconds / 0.1)
                 return
+
+    def _hits(self, pose: Pose) -> bool:
+        return self._simulator.hits(pose) or self._simulator.hits_obstacle(pose)
 
     def _collide(self, name: str) -> None:
         self.has_collided, self.collision_stamp, self.collision_with = True, self.stamp, name
