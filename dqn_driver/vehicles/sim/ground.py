@@ -40,6 +40,8 @@ OTHER_BANDS = {
 }
 # A track's dashes may instead be this long, in road widths.
 SHORT_DASHES = (0.07, 0.14)
+# Lines like a finish line cross it at this share of its usual dashes, and are up to this deep.
+CROSSED, DEEPEST_CROSSING = 0.2, 1.0
 # One kind of street fills each square of this side.
 DISTRICT_METRES = 70.0
 DASH_HALF_WIDTH = 0.15
@@ -76,6 +78,8 @@ class Ground:
         shade = _Painter(np.zeros((side, side), np.uint8), complex(*corner))
         if self._scenery.track == "tape":
             _paint_dashes(shade, self._track_lines, (255,))
+            for corners in self._crossings:
+                painter.polygon(corners, KERB)
         else:
             _paint_dashes(painter, self._street_lines, KERB)
             _paint_shadows(shade, self._scenery.within(*bounds))
@@ -92,6 +96,15 @@ class Ground:
             draws = _districts(dashes[:, 0], 1) * self._variety * len(lengths)
             lines.append(dashes[draws.astype(int) == kind])
         return np.concatenate(lines)
+
+    @cached_property
+    def _crossings(self) -> np.ndarray:
+        rng, dashes = np.random.default_rng(0), dashes_of(self._roads) @ [1, 1j]
+        start, end = dashes[rng.random(len(dashes)) < CROSSED * self._variety].T
+        half_width = self._roads.widths_at(start).mean(axis=1)
+        depth = rng.uniform(0.25, 1, len(start)) * DEEPEST_CROSSING
+        corners = np.outer(depth, [0, 0, 1, 1]) + np.outer(half_width, [1j, -1j, 1j, -1j])
+        return start[:, None] + corners * np.exp(1j * np.angle(end - start))[:, None]
 
     @cached_property
     def _street_lines(self) -> np.ndarray:
