@@ -15,6 +15,8 @@ from dqn_driver.task.roads import RoadMap
 from dqn_driver.task.scripted import ScriptedDriver
 from dqn_driver.task.things import Kind
 from dqn_driver.training.config import Config
+from dqn_driver.vehicles.sim.ground import Ground
+from dqn_driver.vehicles.sim.scenery import Scenery
 from dqn_driver.vehicles.sim.simulator import Simulator
 from dqn_driver.vehicles.world import Split
 
@@ -126,6 +128,19 @@ def test_winding_loops_have_hairpins_and_keep_apart():
     hairpins = load_map(Config(map="winding:3"))
     assert tight_corners(hairpins, 20.0, 1.0)
     assert not tight_corners(hairpins, 4.5, 1.0)
+
+
+def test_with_variety_a_track_has_lines_across_it_and_shorter_dashes():
+    def painted(variety):
+        roads = load_map(Config(map="circuit"))
+        tile = Ground(roads, Scenery(roads, "tape"), False, variety).tile_at(0, 0)
+        middle = (roads.paths[0] - complex(*tile.to_world[:2, 2])) / tile.to_world[0, 0]
+        _, tape, _, dashes = tile.texture[middle.imag.astype(int), middle.real.astype(int)].T > 100
+        return tape.sum(), np.diff(dashes).sum()
+
+    (plain_tape, plain_dashes), (tape, dashes) = painted(0), painted(1)
+    assert plain_tape == 0 < tape
+    assert dashes > 1.5 * plain_dashes
 
 
 def test_a_full_size_car_is_spared_the_hairpins():
