@@ -25,7 +25,7 @@ TRACKS = ("Bowtie_track", "Virtual_May19_Train_track", "2022_summit_speedway")
 FIRST_SECONDS, MOST_SECONDS = 10, 300
 # After a first drive as long as that, hardly a takeover is needed, and all recipes look alike.
 BRIEF_SECONDS, TRIAL_SECONDS = 2, 60
-PRE_TRAINING = ("car:=deepracer", "map:=circuit", f"config:={TESTS.parent}/config/robust.yaml")
+PRE_TRAINING = ("car:=deepracer", f"config:={TESTS.parent}/config/robust.yaml")
 
 
 def place_of(track: str, seed: int) -> dict:
