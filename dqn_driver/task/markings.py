@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from dqn_driver.task.roads import RoadMap, xy
+from dqn_driver.task.roads import RoadMap, points_along, xy
 
 DASH = 0.4  # road widths
 
@@ -27,6 +27,5 @@ def dashes_of(roads: RoadMap, dash: float = DASH) -> np.ndarray:
     dashes, width = [], roads.width
     for road in roads.roads:
         starts = np.arange(0.6 * width, road.length - (0.6 + dash) * width, 2.5 * dash * width)
-        ends = shapely.line_interpolate_point(road, np.add.outer(starts, [0, dash * width]))
-        dashes.append(shapely.get_coordinates(ends).reshape(-1, 2, 2))
+        dashes.append(xy(points_along(road, np.add.outer(starts, [0, dash * width]))))
     return np.concatenate(dashes)

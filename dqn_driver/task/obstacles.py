@@ -9,7 +9,7 @@ import shapely
 
 from dqn_driver.core.errors import refuse_if
 from dqn_driver.task.pose import Pose
-from dqn_driver.task.roads import RoadMap
+from dqn_driver.task.roads import RoadMap, points_along
 from dqn_driver.task.settings import DrivingSettings
 from dqn_driver.task.things import NO_THINGS, SIZES, THING, Kind, gaps_to
 
@@ -68,8 +68,8 @@ class Obstacles:
             ends = (FROM_JUNCTION - APART) * unit
             # Its neighbour may be moving too, but only ever the same way.
             bounds = np.array([ends, *stations, road.length - ends])
-            for before, station, after in zip(bounds, stations, bounds[2:], strict=False):
-                at, along = _on(road, station)
+            places = zip(bounds, stations, bounds[2:], *_on(road, stations), strict=False)
+            for before, station, after, at, along in places:
                 if not FROM_START * unit < abs(at - here) < reach:
                     continue
                 half = float(self._roads.widths_at(np.array([at])).mean())
@@ -170,7 +170,7 @@ class _Mover:
             thing["at"] = at + thing["along"] * self._offset
 
 
-def _on(road: shapely.LineString, station: float) -> tuple[complex, complex]:
-    """The point, and the road's direction there."""
-    here, ahead = shapely.get_coordinates(road.interpolate([station, station + 0.01])) @ [1, 1j]
+def _on(road: shapely.LineString, stations: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+    """The points, and the road's direction there."""
+    here, ahead = points_along(road, np.add.outer([0, 0.01], stations))
     return here, (ahead - here) / abs(ahead - here)

@@ -32,6 +32,12 @@ def metres_along(path: np.ndarray) -> np.ndarray:
     return np.abs(np.diff(path, prepend=path[0])).cumsum()
 
 
+def points_along(line: shapely.LineString, stations: np.ndarray) -> np.ndarray:
+    """As x + iy. Shapely would walk the whole line again for each."""
+    path = shapely.get_coordinates(line) @ [1, 1j]
+    return np.asarray(np.interp(stations, metres_along(path), path))
+
+
 class RoadMap:
     def __init__(
         self,
@@ -118,7 +124,9 @@ class RoadMap:
     @cached_property
     def roads(self) -> list[shapely.LineString]:
         """The stretches between junctions and sharp corners."""
-        noded = shapely.union_all(self.tree.geometries, grid_size=0.001)
+        # The union takes minutes over a large map's segments, unless they are joined first.
+        joined = shapely.line_merge(shapely.multilinestrings(self.tree.geometries))
+        noded = shapely.union_all(joined, grid_size=0.001)
         roads = []
         for line in shapely.get_parts(shapely.line_merge(noded)):
             points = shapely.get_coordinates(line)

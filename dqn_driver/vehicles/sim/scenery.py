@@ -8,7 +8,7 @@ import shapely
 from dqn_driver.core.errors import UserError
 from dqn_driver.task.markings import edges_of, surface_of
 from dqn_driver.task.pose import Pose
-from dqn_driver.task.roads import RoadMap, xy
+from dqn_driver.task.roads import RoadMap, points_along, xy
 from dqn_driver.task.things import SIZES, THING, Kind, footprints
 
 MAX_ROAD_KILOMETRES = 500
@@ -71,17 +71,14 @@ def _kerbside(
     roads: RoadMap, spacing: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Points on the centre lines, and directions: one set for each side of the road."""
-    lines = np.array(roads.roads)
-    counts = (shapely.length(lines) // spacing).astype(int)
-    shares = np.concatenate([(np.arange(count) + 0.5) / max(count, 1) for count in counts])
-    lines = np.tile(np.repeat(lines, counts), 2)
-    stations = np.tile(shares, 2) * shapely.length(lines)
-    stations += rng.uniform(-0.15, 0.15, len(lines)) * spacing
-    here, ahead = (
-        shapely.get_coordinates(shapely.line_interpolate_point(lines, stations + step)) @ [1, 1j]
-        for step in (0.0, 0.5)
-    )
-    return here, np.exp(1j * np.angle(ahead - here)) * np.repeat([1, -1], len(shares))
+    counts = (shapely.length(roads.roads) // spacing).astype(int)
+    slips = rng.uniform(-0.15, 0.15, (2, counts.sum())) * spacing
+    pairs = []
+    for road, slip in zip(roads.roads, np.hsplit(slips, counts.cumsum()[:-1]), strict=True):
+        even = (np.arange(count := slip.shape[1]) + 0.5) / max(count, 1) * road.length
+        pairs.append(points_along(road, np.add.outer([0.0, 0.5], even + slip)))
+    here, ahead = np.concatenate(pairs, axis=2)
+    return here.ravel(), (np.exp(1j * np.angle(ahead - here)) * [[1], [-1]]).ravel()
 
 
 def _place(kind: Kind, roads: RoadMap, rng: np.random.Generator) -> np.ndarray:
