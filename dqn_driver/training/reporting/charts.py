@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import shapely
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 
@@ -104,17 +105,20 @@ def one_drive(config: Config, roads: RoadMap, moments: Sequence[Moment]) -> Figu
     figure = Figure(figsize=(6, 6), layout="constrained")
     things = np.unique(np.concatenate([moment.things for moment in moments]))
     axes = figure.subplots()
-    axes.add_collection(LineCollection(list(edges_of(surface_of(roads))), colors="#999"))
+    x, y, told = np.array([(o.x, o.y, o.turn) for o, *_ in moments]).T
+    reach = max(np.ptp(x), np.ptp(y)) / 2 + 2 * roads.width
+    middle = shapely.Point((x.min() + x.max()) / 2, (y.min() + y.max()) / 2)
+    near = roads.tree.query(middle, "dwithin", 2 * reach)
+    surface = surface_of(RoadMap(roads.segments[near], roads.widths[near]))
+    axes.add_collection(LineCollection(list(edges_of(surface)), colors="#999"))
     if config.lane_side:
         axes.add_collection(LineCollection(list(dashes_of(roads)), colors="#999", linewidths=0.6))
     axes.add_collection(PolyCollection(list(xy(footprints(things))), color="#c33"))
-    x, y, told = np.array([(o.x, o.y, o.turn) for o, *_ in moments]).T
     axes.plot(x, y, linewidth=1, label="driven")
     axes.plot(x[0], y[0], "ko", label="start")
     for turn, style in {Turn.LEFT: "g.", Turn.RIGHT: "m."}.items() if config.turns else ():
         axes.plot(x[told == turn], y[told == turn], style, markersize=2, label=f"told {turn.word}")
-    reach = max(np.ptp(x), np.ptp(y)) / 2 + 2 * roads.width
-    x, y = (np.array([-reach, reach]) + (v.min() + v.max()) / 2 for v in (x, y))
+    x, y = np.add.outer([middle.x, middle.y], [-reach, reach])
     axes.set(aspect="equal", xlim=x, ylim=y, xlabel="x (m)", ylabel="y (m)")
     figure.legend(loc="outside lower center", ncols=4, frameon=False, fontsize="small")
     return figure

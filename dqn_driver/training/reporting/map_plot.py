@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import shapely
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
@@ -12,7 +13,8 @@ from dqn_driver.task.roads import RoadMap
 
 
 def draw_map(axes: Axes, roads: RoadMap) -> None:
-    lines = LineCollection(list(roads.segments), colors="#d0d0d0", linewidths=7, capstyle="round")
+    points = [shapely.get_coordinates(road) for road in roads.roads]
+    lines = LineCollection(points, colors="#d0d0d0", linewidths=7, capstyle="round")
     lines.set_rasterized(len(roads.segments) > 2000)
     axes.add_collection(lines)
     axes.autoscale()
