@@ -6,8 +6,9 @@ import numpy as np
 from dqn_driver.core.errors import UserError
 from dqn_driver.policy.settings import VIEW_SIDE, CameraSettings
 
-# OpenCV averages whole numbers of pixels twice as fast, so a crop this wide is narrowed first.
-WIDE = 1024
+# OpenCV halves an image far faster than it shrinks one by any other factor. So a crop is halved
+# while it has this many rows, and loses no more than an odd one.
+HALVED_FROM = 140
 _CONVERSIONS = {
     ("rgb", "grey"): cv2.COLOR_RGB2GRAY,
     ("bgr", "grey"): cv2.COLOR_BGR2GRAY,
@@ -45,8 +46,11 @@ def shrink(settings: CameraSettings, image: np.ndarray, order: str = "rgb") -> n
         raise UserError("this policy needs colour, and the camera gives grey images")
     crop = image[crop_window(settings, *image.shape[:2])]
     size = (settings.frame_width, settings.frame_height)
-    if crop.shape[1] >= WIDE and crop.shape[1] % size[0] == 0:
-        crop = cv2.resize(crop, (size[0], len(crop)), interpolation=cv2.INTER_AREA)
+    while len(crop) >= max(HALVED_FROM, 4 * size[1]) and crop.shape[1] >= 4 * size[0]:
+        rows, columns = (side // 2 for side in crop.shape[:2])
+        crop = cv2.resize(
+            crop[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA
+        )
     frame = cv2.resize(crop, size, interpolation=cv2.INTER_AREA)
     return in_colour(frame, order, settings.colour).reshape(settings.frame_shape)
 
