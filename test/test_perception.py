@@ -108,6 +108,12 @@ def test_jitter_drops_nothing_and_stale_repeated_or_distant_stamps_are_handled()
 
 
 def test_a_wide_image_is_averaged_as_any_other():
+    image = np.random.default_rng(0).integers(0, 256, (720, 1280, 3), np.uint8)
+    exact = cv2.resize(image[380:700].astype("f"), (32, 20), interpolation=cv2.INTER_AREA)
+    np.testing.assert_allclose(shrink(Config(crop_rows=64), image), exact, atol=1)
+
+
+def test_the_odd_rows_that_a_wide_image_loses_hardly_show():
     image, config = cv2.resize(SCENE, (1280, 720)), Config()
     exact = cv2.resize(image[380:675].astype("f"), (32, 20), interpolation=cv2.INTER_AREA)
     assert np.abs(shrink(config, image) - exact).mean() < 1
